@@ -1,0 +1,3 @@
+//! Runs any unmodified Terraform provider under the Pulumi engine.
+
+mod registry;

@@ -1,0 +1,1 @@
+//! Finds, verifies and caches provider binaries.
