@@ -1,3 +1,23 @@
 //! Runs any unmodified Terraform provider under the Pulumi engine.
+#![allow(dead_code, unused_imports)]
 
+mod bridge;
+mod cli;
+mod cty;
+mod diff;
+mod loader;
+mod package;
+mod plan;
+mod provider;
+mod pulumi;
+mod quirks;
 mod registry;
+mod schema;
+mod server;
+mod settings;
+mod state;
+mod terraform;
+mod trace;
+mod translate;
+
+pub use cli::run;

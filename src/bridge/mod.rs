@@ -1,0 +1,1 @@
+//! Pulumi's operations, carried out on a Terraform provider.

@@ -1,0 +1,195 @@
+//! The encoding of stored state. The type drives it in both directions.
+
+use serde::{
+    Deserialize, Serialize, Serializer,
+    ser::{Error as _, SerializeMap},
+};
+use serde_json::Value as Json;
+
+use super::{Fault, MAX_DEPTH, Number, Type, Value, descend};
+
+/// A level of a value can cost two of JSON, in the type that a dynamic value carries.
+const MAX_JSON_DEPTH: usize = 2 * MAX_DEPTH + 8;
+
+/// Reads JSON that may nest as deeply as a value may, which is past serde_json's own limit.
+pub fn parse<'a, T: Deserialize<'a>>(text: &'a [u8]) -> Result<T, Fault> {
+    if nesting(text) > MAX_JSON_DEPTH {
+        descend(MAX_DEPTH)?;
+    }
+    let mut reader = serde_json::Deserializer::from_slice(text);
+    reader.disable_recursion_limit();
+    // serde's own message may quote the text, which may be secret.
+    T::deserialize(&mut reader).and_then(|parsed| reader.end().map(|()| parsed)).map_err(|error| {
+        Fault::new(format!(
+            "is not the expected JSON (line {}, column {})",
+            error.line(),
+            error.column()
+        ))
+    })
+}
+
+fn nesting(text: &[u8]) -> usize {
+    let (mut depth, mut deepest, mut in_string) = (0usize, 0, false);
+    let mut bytes = text.iter();
+    while let Some(byte) = bytes.next() {
+        match (byte, in_string) {
+            (b'"', _) => in_string = !in_string,
+            (b'\\', true) => drop(bytes.next()),
+            (b'[' | b'{', false) => depth += 1,
+            (b']' | b'}', false) => depth = depth.saturating_sub(1),
+            _ => {}
+        }
+        deepest = deepest.max(depth);
+    }
+    deepest
+}
+
+/// Equal values give equal text, provided that their sets are in Terraform's order.
+pub fn encode(value: &Value, ty: &Type) -> Result<String, Fault> {
+    serde_json::to_string(&Encoded(value, ty)).map_err(|error| Fault::new(error.to_string()))
+}
+
+pub fn decode(json: &Json, ty: &Type) -> Result<Value, Fault> {
+    read(json, ty, 0)
+}
+
+/// Drops the members that `ty` does not have, at any depth.
+pub fn strip_unknown_members(json: &mut Json, ty: &Type) {
+    match (json, ty) {
+        (Json::Object(members), Type::Object(_) | Type::Map(_)) => members.retain(|key, member| {
+            ty.member(key)
+                .inspect(|member_type| strip_unknown_members(member, member_type))
+                .is_some()
+        }),
+        (Json::Array(elements), Type::List(element_type) | Type::Set(element_type)) => {
+            elements.iter_mut().for_each(|element| strip_unknown_members(element, element_type));
+        }
+        _ => {}
+    }
+}
+
+struct Encoded<'a>(&'a Value, &'a Type);
+
+impl Serialize for Encoded<'_> {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        let Self(value, ty) = *self;
+        if let Some((carried, value)) = ty.carried_by(value) {
+            let mut pair = serializer.serialize_map(Some(2))?;
+            pair.serialize_entry("value", &Encoded(value, &carried))?;
+            pair.serialize_entry("type", &carried)?;
+            return pair.end();
+        }
+        match value {
+            Value::Null => serializer.serialize_unit(),
+            Value::Bool(flag) => flag.serialize(serializer),
+            Value::String(text) => text.serialize(serializer),
+            Value::Number(Number::Integer(integer)) => integer.serialize(serializer),
+            Value::Number(number) => match number.to_string().parse::<serde_json::Number>() {
+                Ok(exact) => exact.serialize(serializer),
+                Err(_) => Err(S::Error::custom("holds an infinite number")),
+            },
+            Value::List(elements) | Value::Set(elements) => serializer.collect_seq(
+                (0..)
+                    .zip(elements)
+                    .map(|(i, element)| Encoded(element, ty.element(i).unwrap_or(&Type::Dynamic))),
+            ),
+            Value::Map(members) => serializer.collect_map(members.iter().map(|(key, member)| {
+                (key, Encoded(member, ty.member(key).unwrap_or(&Type::Dynamic)))
+            })),
+            Value::Unknown => Err(S::Error::custom("holds an unknown value")),
+            Value::Typed(_) => Err(S::Error::custom(ty.mismatch().problem)),
+        }
+    }
+}
+
+fn read(json: &Json, ty: &Type, depth: usize) -> Result<Value, Fault> {
+    let number = |text| Number::parse(text).map(Value::Number).ok_or_else(|| ty.mismatch());
+    let elements = |items: &[Json]| {
+        let read_element = |(index, item)| {
+            let element_type = ty.element(index).ok_or_else(|| ty.mismatch())?;
+            read(item, element_type, descend(depth)?).map_err(|fault| fault.under(index))
+        };
+        items.iter().enumerate().map(read_element).collect::<Result<Vec<_>, _>>()
+    };
+    match (json, ty) {
+        (Json::Null, _) => Ok(Value::Null),
+        (Json::Bool(flag), Type::Bool) => Ok(Value::Bool(*flag)),
+        (Json::String(text), Type::String) => Ok(Value::string(text)),
+        (Json::Number(exact), Type::Number) => number(exact.as_str()),
+        (Json::Array(items), Type::List(_)) => elements(items).map(Value::List),
+        (Json::Array(items), Type::Tuple(types)) if items.len() == types.len() => {
+            elements(items).map(Value::List)
+        }
+        (Json::Array(items), Type::Set(_)) => elements(items).map(Value::set),
+        (Json::Object(entries), Type::Map(_) | Type::Object(_)) => {
+            let mut members = match ty {
+                Type::Object(types) => {
+                    types.keys().map(|name| (name.clone(), Value::Null)).collect()
+                }
+                _ => super::Members::new(),
+            };
+            for (key, entry) in entries {
+                let key = Value::normal_text(key);
+                let member_type = ty.member(&key).ok_or_else(|| Fault::new("is not in the schema"));
+                let member =
+                    member_type.and_then(|member_type| read(entry, member_type, descend(depth)?));
+                members.insert(key.clone(), member.map_err(|fault| fault.under(&key))?);
+            }
+            Ok(Value::Map(members))
+        }
+        (Json::Object(pair), Type::Dynamic | Type::DynamicBlocks(_)) => {
+            let (carried, value) =
+                pair.get("type").zip(pair.get("value")).ok_or_else(|| Type::Dynamic.mismatch())?;
+            let carried = Type::from_json(carried, 0)?;
+            ty.receive(&carried, read(value, &carried, depth)?)
+        }
+        _ => Err(ty.mismatch()),
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use proptest::prelude::*;
+    use serde_json::json;
+
+    use super::*;
+    use crate::cty::testing::{self, ty};
+
+    #[test]
+    fn numbers_and_empty_values_are_exact() {
+        let text = r#"{"big":9007199254740993,"list":[],"map":{},"none":null,"text":""}"#;
+        let object = ty(
+            json!(["object", {"big": "number", "list": ["list", "bool"], "map": ["map", "bool"], "none": "bool", "text": "string"}]),
+        );
+        let value = decode(&parse(text.as_bytes()).unwrap(), &object).unwrap();
+        assert_eq!(encode(&value, &object).unwrap(), text);
+    }
+
+    #[test]
+    fn endless_nesting_is_refused_but_brackets_in_text_are_not() {
+        let fault = parse::<Json>("[".repeat(100_000).as_bytes()).unwrap_err();
+        assert_eq!(fault.problem, "nests deeper than the limit of 256 levels");
+        let text = format!(r#""\"{}""#, "[".repeat(100_000));
+        assert!(parse::<Json>(text.as_bytes()).is_ok());
+    }
+
+    #[test]
+    fn strips_members_that_the_type_lacks() {
+        let mut state = json!({"gone": 1, "rules": [{"kept": true, "gone": 2}]});
+        strip_unknown_members(
+            &mut state,
+            &ty(json!(["object", {"rules": ["set", ["object", {"kept": "bool"}]]}])),
+        );
+        assert_eq!(state, json!({"rules": [{"kept": true}]}));
+    }
+
+    proptest! {
+        #![proptest_config(testing::seeded(256))]
+
+        #[test]
+        fn round_trips((block, value) in testing::block_and_value(false)) {
+            let text = encode(&value, &block.ty).unwrap();
+            prop_assert_eq!(decode(&parse(text.as_bytes()).unwrap(), &block.ty).unwrap(), value);
+        }
+    }
+}

@@ -1,0 +1,1 @@
+//! Explains a planned change in terms of the inputs.

@@ -1,0 +1,1 @@
+//! Turns what names a provider into one that can be launched.

@@ -1,0 +1,1 @@
+//! What names a wrapped provider: arguments, the parameter value and the wrap manifest.

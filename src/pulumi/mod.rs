@@ -1,0 +1,11 @@
+//! Pulumi's values, secrets, URNs and property paths.
+
+mod path;
+mod property;
+mod secrets;
+mod urn;
+
+pub use path::{PropertyPath, Segment};
+pub use property::{Properties, Property, SIGNATURE_KEY};
+pub use secrets::Secrets;
+pub use urn::Urn;

@@ -1,0 +1,1 @@
+//! Named workarounds for one provider's faults.

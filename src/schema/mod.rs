@@ -1,0 +1,1 @@
+//! The Pulumi package schema and the mapping payload.

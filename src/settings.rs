@@ -1,0 +1,33 @@
+//! Trestle's own environment variables. docs/settings.md describes them.
+
+use std::{env, path::PathBuf};
+
+/// Where schemas are cached.
+pub const CACHE_DIR: &str = "TRESTLE_CACHE_DIR";
+/// A folder in which each plugin process records its conversation with the provider.
+pub const RECORD: &str = "TRESTLE_RECORD";
+/// Checks plans only as strictly as OpenTofu does.
+pub const LOOSE_PLAN_CHECKS: &str = "TRESTLE_LOOSE_PLAN_CHECKS";
+/// Switches every provider workaround off.
+pub const NO_QUIRKS: &str = "TRESTLE_NO_QUIRKS";
+/// Whether function results carry secret marks.
+pub const SECRET_RESULTS: &str = "TRESTLE_SECRET_RESULTS";
+
+/// A switch's position, if it is set.
+pub fn switch(name: &str) -> Option<bool> {
+    let value = env::var(name).ok().filter(|value| !value.is_empty())?;
+    Some(!["0", "false", "no", "off"].contains(&value.trim().to_ascii_lowercase().as_str()))
+}
+
+/// A path, if it is set.
+pub fn path(name: &str) -> Option<PathBuf> {
+    env::var_os(name).filter(|value| !value.is_empty()).map(PathBuf::from)
+}
+
+pub fn pulumi_home() -> Option<PathBuf> {
+    path("PULUMI_HOME").or_else(|| Some(env::home_dir()?.join(".pulumi")))
+}
+
+pub fn cache_dir() -> Option<PathBuf> {
+    path(CACHE_DIR).or_else(|| Some(pulumi_home()?.join("trestle")))
+}

@@ -1,0 +1,1 @@
+//! Implements `Provider` over a child process that speaks plugin protocol 5 or 6.

@@ -1,0 +1,1 @@
+//! Reads, audits, replays and redacts traces of the engine's calls.

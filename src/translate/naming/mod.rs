@@ -1,0 +1,5 @@
+//! What Pulumi calls each part of a provider.
+
+mod shape;
+
+pub use shape::{Field, Object, Shape};
