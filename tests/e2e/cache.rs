@@ -1,0 +1,1 @@
+//! The schema cache gives the right answer in any condition.

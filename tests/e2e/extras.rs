@@ -1,0 +1,1 @@
+//! Moves, identities, listing and ephemeral resources.

@@ -1,0 +1,1 @@
+//! Computed and defaulted members of set elements.

@@ -1,0 +1,1 @@
+//! `ignoreChanges` on nested paths, wildcards and set elements.

@@ -1,0 +1,1 @@
+//! Imported state is faithful, and imported inputs validate.

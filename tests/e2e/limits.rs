@@ -1,0 +1,1 @@
+//! Large and deep values, and many resources.

@@ -1,0 +1,1 @@
+//! The same edits under OpenTofu and under Trestle.

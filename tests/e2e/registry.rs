@@ -1,0 +1,1 @@
+//! Fetching providers from registries and mirrors.

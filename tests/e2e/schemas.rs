@@ -1,0 +1,1 @@
+//! Package schemas, held against the Go bridge's.

@@ -1,0 +1,1 @@
+//! Secrets stay out of state, output and logs.

@@ -1,0 +1,1 @@
+//! Packaged crates, release archives and the image.

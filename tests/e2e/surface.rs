@@ -1,0 +1,1 @@
+//! Provider functions, mappings, autonaming modes and reattaching.

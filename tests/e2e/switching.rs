@@ -1,0 +1,1 @@
+//! Moving a stack between the Go bridge and Trestle.

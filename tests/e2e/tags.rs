@@ -1,0 +1,1 @@
+//! Empty tag values reach the cloud and stay there.

@@ -1,0 +1,1 @@
+//! `customTimeouts` and `timeouts` blocks.

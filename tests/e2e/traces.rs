@@ -1,0 +1,1 @@
+//! Auditing, replaying and redacting traces.

@@ -1,0 +1,1 @@
+//! State across provider upgrades and edits by hand.
