@@ -51,7 +51,7 @@ pub fn block(json: Json) -> Arc<Block> {
     let Json::Object(entries) = json else { panic!("not a block: {json}") };
     let members = entries.into_iter().map(|(key, definition)| {
         let (name, flags) = key.split_once(' ').unwrap_or((&key, ""));
-        let has = |flag| flags.split(' ').any(|word| word == flag);
+        let has = |flag: &str| flags.split(' ').any(|word| word == flag);
         let nestings = [
             ("single", Nesting::Single),
             ("group", Nesting::Group),

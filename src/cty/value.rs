@@ -43,6 +43,11 @@ impl Value {
         }
     }
 
+    /// Like [`Value::normal_text`], sharing text that already has that form.
+    pub fn normalized_text(text: &Text) -> Text {
+        if text.is_ascii() { text.clone() } else { Self::normal_text(text) }
+    }
+
     pub fn string(text: &str) -> Self {
         Self::String(Self::normal_text(text))
     }

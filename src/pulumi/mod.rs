@@ -5,6 +5,9 @@ mod property;
 mod secrets;
 mod urn;
 
+#[cfg(test)]
+pub mod testing;
+
 pub use path::{PropertyPath, Segment};
 pub use property::{Properties, Property, SIGNATURE_KEY};
 pub use secrets::Secrets;

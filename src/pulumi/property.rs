@@ -153,6 +153,11 @@ impl Property {
         items.iter_mut().chain(entries.into_iter().flat_map(Properties::values_mut))
     }
 
+    /// Compact JSON, byte for byte as Go writes it.
+    pub fn to_go_json(&self) -> String {
+        escape_like_go(&serde_json::to_string(self).unwrap_or_default())
+    }
+
     /// "a string", for messages.
     pub fn noun(&self) -> &'static str {
         match self {
@@ -167,6 +172,14 @@ impl Property {
             Self::Secret(inner) => inner.noun(),
         }
     }
+}
+
+/// Adds the escapes that Go's JSON has beyond the usual ones.
+pub(super) fn escape_like_go(json: &str) -> String {
+    let escape = |json: String, special: char| {
+        json.replace(special, &format!("\\u{:04x}", u32::from(special)))
+    };
+    ['<', '>', '&', '\u{2028}', '\u{2029}'].into_iter().fold(json.into(), escape)
 }
 
 impl From<&str> for Property {

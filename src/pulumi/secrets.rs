@@ -4,7 +4,7 @@ use std::{collections::BTreeSet, sync::OnceLock};
 
 use aho_corasick::AhoCorasick;
 
-use super::{Properties, Property};
+use super::{Properties, Property, property::escape_like_go};
 use crate::cty::{Text, Value};
 
 /// A shorter secret turns up inside other text by chance, so it counts only where it stands alone.
@@ -96,8 +96,7 @@ impl Secrets {
         for secret in &self.texts {
             let quoted = serde_json::to_string(secret).unwrap_or_default();
             let escaped = quoted.get(1..quoted.len().saturating_sub(1)).unwrap_or(secret);
-            let as_go_json =
-                escaped.replace('<', "\\u003c").replace('>', "\\u003e").replace('&', "\\u0026");
+            let as_go_json = escape_like_go(escaped);
             let lines =
                 secret.lines().map(str::trim).filter(|line| line.len() >= DISTINCTIVE_LENGTH);
             for spelling in [secret, escaped, &as_go_json].into_iter().chain(lines) {

@@ -1,5 +1,19 @@
 //! Names, tokens and IDs, and Pulumi's values to and from Terraform's.
 
+mod config;
+mod inputs;
+mod likeness;
+mod marks;
 mod naming;
+mod paths;
+mod to_pulumi;
+mod to_terraform;
 
+pub use config::{decode_config, encode_config};
+pub use inputs::{refresh_inputs, settable_part};
+pub use likeness::{adopt_dynamic_types, arrange, is_within, keep_exact, pair};
+pub use marks::{carry_secrets, mark_sensitive};
 pub use naming::*;
+pub use paths::{field_at, property_path};
+pub use to_pulumi::{Loss, losses, to_property, to_pulumi};
+pub use to_terraform::{Misfit, to_terraform, to_terraform_lenient, to_value, to_value_lenient};

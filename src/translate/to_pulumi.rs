@@ -1,0 +1,85 @@
+//! Terraform's values as Pulumi's, with no secret marks.
+
+use std::sync::Arc;
+
+use super::{Object, Shape, paths::step_into};
+use crate::{
+    cty::{Step, Value},
+    pulumi::{Properties, Property, PropertyPath},
+};
+
+/// Null members are left out. Of an unknown object, every member is unknown.
+pub fn to_pulumi(value: &Value, object: &Object) -> Properties {
+    let fields = object.fields.iter();
+    fields
+        .map(|field| {
+            (field.name.clone(), to_property(value.get(&field.terraform_name), &field.shape))
+        })
+        .filter(|(_, property)| *property != Property::Null)
+        .collect()
+}
+
+pub fn to_property(value: &Value, shape: &Shape) -> Property {
+    match (value, shape) {
+        (Value::Null, _) => Property::Null,
+        (Value::Unknown, _) => Property::Unknown,
+        (Value::Bool(flag), _) => Property::Bool(*flag),
+        (Value::Number(number), _) => Property::Number(number.to_f64().clamp(f64::MIN, f64::MAX)),
+        (Value::String(text), _) => Property::String(text.clone()),
+        (Value::Typed(typed), _) => to_property(&typed.1, &Shape::Dynamic),
+        (_, Shape::One { object, .. }) => to_property(value.at(0), &Shape::Object(object.clone())),
+        (Value::Map(_), Shape::Object(object)) => Property::Object(to_pulumi(value, object)),
+        (Value::Map(members), _) => Property::Object(
+            members
+                .iter()
+                .map(|(key, member)| (key.clone(), to_property(member, shape.element_at(0))))
+                .collect(),
+        ),
+        (Value::List(elements) | Value::Set(elements), _) => Property::Array(
+            (0..)
+                .zip(elements)
+                .map(|(i, element)| to_property(element, shape.element_at(i)))
+                .collect(),
+        ),
+    }
+}
+
+/// What a value has and its Pulumi form cannot show.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Loss {
+    /// A number that a double cannot hold.
+    Precision,
+    /// More than one item in a block that allows one.
+    ExtraItems,
+}
+
+/// The first loss in each top-level property.
+pub fn losses(value: &Value, object: &Arc<Object>) -> Vec<(PropertyPath, Loss)> {
+    let in_field = |field: &super::Field| {
+        let (mut path, loss) = first_loss(value.get(&field.terraform_name), &field.shape)?;
+        path.0.insert(0, crate::pulumi::Segment::Key(field.name.clone()));
+        Some((path, loss))
+    };
+    object.fields.iter().filter_map(in_field).collect()
+}
+
+fn first_loss(value: &Value, shape: &Shape) -> Option<(PropertyPath, Loss)> {
+    let under = |step: Step, part| {
+        let (segment, shape) = step_into(shape, &step);
+        let (mut path, loss) = first_loss(part, &shape)?;
+        path.0.splice(..0, segment);
+        Some((path, loss))
+    };
+    match (value.untyped(), shape) {
+        (Value::Number(number), _) if !number.survives_f64() => {
+            Some((PropertyPath::default(), Loss::Precision))
+        }
+        (_, Shape::One { .. }) if value.elements().len() > 1 => {
+            Some((PropertyPath::default(), Loss::ExtraItems))
+        }
+        (Value::Map(members), _) => {
+            members.iter().find_map(|(key, member)| under(key.into(), member))
+        }
+        _ => (0..).zip(value.elements()).find_map(|(i, element)| under(Step::Index(i), element)),
+    }
+}
