@@ -1,5 +1,17 @@
-//! What Pulumi calls each part of a provider.
+//! What Pulumi calls each part of a provider. Wherever the Go bridge has a name, this is that name.
 
+mod autoname;
+mod casing;
+mod function;
+mod inflector;
+mod reserved;
 mod shape;
+mod tokens;
 
+pub use autoname::unique_name;
+pub use casing::{Distinct, capitalized, snake_case};
+pub use function::FunctionShape;
+pub use inflector::singular;
+pub use reserved::{IdRule, ResourceShape};
 pub use shape::{Field, Object, Shape};
+pub use tokens::{Naming, Target};

@@ -1,0 +1,116 @@
+//! Spelling: snake case to camel case and back, and keeping names apart.
+
+use foldhash::HashSet;
+
+/// Hands out names that differ from each other even after `fold`.
+pub struct Distinct {
+    fold: fn(&str) -> String,
+    taken: HashSet<String>,
+}
+
+impl Distinct {
+    /// For tokens, which become file names.
+    pub fn ignoring_case() -> Self {
+        Self { fold: str::to_ascii_lowercase, taken: HashSet::default() }
+    }
+
+    /// For properties, which Python spells in snake case.
+    pub(super) fn in_snake_case() -> Self {
+        Self { fold: |name| snake_case(name).replace('-', "_"), taken: HashSet::default() }
+    }
+
+    /// Takes the name, and says whether it was free.
+    pub fn reserve(&mut self, name: &str) -> bool {
+        self.taken.insert((self.fold)(name))
+    }
+
+    /// Takes the name, or else the first free one of `nameV2`, `nameV3` and so on.
+    pub fn claim(&mut self, mut name: String) -> String {
+        let stem = name.len();
+        let mut variant = 1;
+        while !self.reserve(&name) {
+            variant += 1;
+            name.replace_range(stem.., &format!("V{variant}"));
+        }
+        name
+    }
+}
+
+/// A property's name. Leading underscores and one trailing underscore stay. Pulumi allows no
+/// spaces or control characters, so these part words too.
+pub(super) fn camel_case(name: &str) -> String {
+    let words = name.trim_start_matches('_');
+    let mut camel = String::with_capacity(name.len());
+    camel.push_str(&name[..name.len() - words.len()]);
+    let mut starts_word = false;
+    for letter in words.chars() {
+        let is_gap = letter == '_' || letter.is_whitespace() || letter.is_control();
+        if !is_gap {
+            camel.push(if starts_word { letter.to_ascii_uppercase() } else { letter });
+        }
+        starts_word = is_gap;
+    }
+    if starts_word || camel.is_empty() {
+        camel.push('_');
+    }
+    camel
+}
+
+/// The name in a token, which holds only ASCII letters and digits.
+pub(super) fn pascal_case(name: &str) -> String {
+    name.split(|letter: char| !letter.is_ascii_alphanumeric()).map(capitalized).collect()
+}
+
+/// The Terraform name that the Go bridge's stored state implies where it records no other.
+pub fn snake_case(name: &str) -> String {
+    let mut snake = String::with_capacity(name.len() + 4);
+    for (position, letter) in name.char_indices() {
+        if position > 0 && letter.is_ascii_uppercase() {
+            snake.push('_');
+        }
+        snake.push(letter.to_ascii_lowercase());
+    }
+    snake
+}
+
+pub fn capitalized(name: &str) -> String {
+    with_initial(name, str::make_ascii_uppercase)
+}
+
+pub(super) fn uncapitalized(name: &str) -> String {
+    with_initial(name, str::make_ascii_lowercase)
+}
+
+fn with_initial(name: &str, change: fn(&mut str)) -> String {
+    let mut name = name.to_owned();
+    if let Some(initial) = name.get_mut(..1) {
+        change(initial);
+    }
+    name
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn properties_are_camel_cased() {
+        for (name, camel) in [
+            ("ipv6_cidr_block", "ipv6CidrBlock"),
+            ("a__b", "aB"),
+            ("a_1", "a1"),
+            ("__a_b__", "__aB_"),
+            ("x-forwarded_for", "x-forwardedFor"),
+            ("two words", "twoWords"),
+            ("é_é", "éé"),
+            ("", "_"),
+        ] {
+            assert_eq!(camel_case(name), camel);
+        }
+    }
+
+    #[test]
+    fn every_capital_but_a_first_starts_a_word() {
+        assert_eq!(snake_case("VpcID2x"), "vpc_i_d2x");
+    }
+}

@@ -1,0 +1,74 @@
+//! A provider's function as Pulumi sees it: named arguments in, an object out.
+
+use super::{
+    Shape,
+    casing::{Distinct, camel_case},
+};
+use crate::cty::{Function, Parameter, Text};
+
+#[derive(Debug)]
+pub struct FunctionShape {
+    pub parameters: Vec<(Text, Shape)>,
+    /// A last, optional array, with the shape of its elements.
+    pub variadic: Option<(Text, Shape)>,
+    pub result: Shape,
+    /// Whether the result is returned under the key `result`, as all but objects are.
+    pub wraps_result: bool,
+}
+
+impl FunctionShape {
+    pub fn of(function: &Function) -> Self {
+        let mut names = Distinct::in_snake_case();
+        names.reserve("pulumi");
+        let mut position = 0;
+        let mut named = |parameter: &Parameter| {
+            position += 1;
+            let stem = match &*parameter.name {
+                "" => format!("arg{position}"),
+                name => camel_case(name),
+            };
+            let (mut name, mut repeat) = (stem.clone(), 1);
+            while !names.reserve(&name) {
+                repeat += 1;
+                name = format!("{stem}{repeat}");
+            }
+            (Text::from(name), Shape::of(&parameter.ty))
+        };
+        let result = Shape::of(&function.returns);
+        Self {
+            parameters: function.parameters.iter().map(&mut named).collect(),
+            variadic: function.variadic.as_ref().map(named),
+            wraps_result: !matches!(result, Shape::Object(_)),
+            result,
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::cty::Type;
+
+    #[test]
+    fn every_parameter_gets_a_name_of_its_own() {
+        let parameter = |name: &str| Parameter {
+            name: name.into(),
+            ty: Type::List(Type::String.into()),
+            allows_null: false,
+            allows_unknown: false,
+            description: String::new(),
+        };
+        let shape = FunctionShape::of(&Function {
+            parameters: ["cidr_block", "", "cidr_block", "pulumi"].map(parameter).into(),
+            variadic: Some(parameter("cidr_block")),
+            returns: Type::String,
+            summary: String::new(),
+            description: String::new(),
+            deprecation: None,
+        });
+        let names: Vec<_> =
+            shape.parameters.iter().chain(&shape.variadic).map(|it| &*it.0).collect();
+        assert_eq!(names, ["cidrBlock", "arg2", "cidrBlock2", "pulumi2", "cidrBlock3"]);
+        assert!(shape.wraps_result);
+    }
+}

@@ -1,0 +1,143 @@
+//! The top level of resources and of the provider's config, where the engine has names of its own.
+
+use std::sync::Arc;
+
+use super::{Naming, Object, shape::Exceptions};
+use crate::cty::{Block, Member, Type};
+
+#[derive(Debug)]
+pub struct ResourceShape {
+    pub object: Arc<Object>,
+    pub id: IdRule,
+    /// Whether Check makes up the input `name` when the program leaves it out.
+    pub autonamed: bool,
+}
+
+/// Where a resource's Pulumi ID comes from.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum IdRule {
+    /// The value of the attribute that Terraform calls `id`: a string, a number or a bool.
+    Attribute,
+    /// The literal `missing ID`.
+    Missing,
+}
+
+impl Naming {
+    pub fn resource(&self, terraform_name: &str, block: &Block) -> ResourceShape {
+        let id = block.members.get("id");
+        let mut reserved = vec!["urn", "__meta", "__defaults", "__internal", "__trestle"];
+        let mut renames =
+            vec![("urn", format!("{}_urn", self.package())), ("pulumi", "pulumi_info".into())];
+        if !id.is_some_and(is_plain_id) {
+            reserved.push("id");
+            renames.push(("id", self.name_for_id(terraform_name, block)));
+        }
+        ResourceShape {
+            object: Object::with(block, &Exceptions { reserved: &reserved, renames: &renames }),
+            id: if id.is_some_and(identifies) { IdRule::Attribute } else { IdRule::Missing },
+            // A write-only name reaches no output, so nobody could learn a made-up one.
+            autonamed: block.members.get("name").is_some_and(|name| {
+                name.ty == Type::String && name.is_settable() && !name.write_only
+            }),
+        }
+    }
+
+    pub fn config(&self, block: &Block) -> Arc<Object> {
+        let reserved = ["version", "pluginDownloadURL", "parameterization", "__internal"];
+        let renames = [("version", format!("{}_version", self.package().replace('-', "_")))];
+        Object::with(block, &Exceptions { reserved: &reserved, renames: &renames })
+    }
+
+    fn name_for_id(&self, terraform_name: &str, block: &Block) -> String {
+        let resource = self.without_prefix(terraform_name).trim_start_matches('_');
+        let package = self.package().replace('-', "_");
+        let first = format!("{resource}_id");
+        [first.clone(), format!("{package}_{first}"), "resource_id".into(), format!("{package}_id")]
+            .into_iter()
+            .find(|name| !block.members.contains_key(name.as_str()))
+            .unwrap_or(first)
+    }
+}
+
+/// Whether the attribute is just what Pulumi's own `id` is: a string, never set and never secret.
+fn is_plain_id(id: &Member) -> bool {
+    id.ty == Type::String && id.computed && !id.is_settable() && !id.sensitive
+}
+
+fn identifies(id: &Member) -> bool {
+    let always_set = (id.required || (id.optional && id.computed)) && !id.write_only;
+    is_plain_id(id) || (always_set && matches!(id.ty, Type::String | Type::Number | Type::Bool))
+}
+
+#[cfg(test)]
+mod tests {
+    use serde_json::{Value as Json, json};
+
+    use super::{
+        super::{shape::tests::names, tokens::tests::naming},
+        *,
+    };
+    use crate::cty::testing::block;
+
+    fn resource(members: Json) -> ResourceShape {
+        naming("my-cloud", "x_big_disk", "").resource("x_big_disk", &block(members))
+    }
+
+    #[test]
+    fn the_id_attribute_decides_its_name_and_the_pulumi_id() {
+        for (flags, ty, name, rule) in [
+            ("computed", "string", "id", IdRule::Attribute),
+            ("optional computed", "string", "bigDiskId", IdRule::Attribute),
+            ("required", "number", "bigDiskId", IdRule::Attribute),
+            ("optional", "string", "bigDiskId", IdRule::Missing),
+            ("computed", "number", "bigDiskId", IdRule::Missing),
+            ("computed sensitive", "string", "bigDiskId", IdRule::Missing),
+            ("required write_only", "string", "bigDiskId", IdRule::Missing),
+        ] {
+            let shape = resource(json!({format!("id {flags}"): ty}));
+            assert_eq!((&*shape.object.fields[0].name, shape.id), (name, rule), "{flags}");
+        }
+        assert_eq!(resource(json!({})).id, IdRule::Missing);
+    }
+
+    #[test]
+    fn a_renamed_id_takes_the_first_free_name() {
+        let mut members = json!({"id": "string"});
+        for (taken, next) in [
+            ("big_disk_id", "myCloudBigDiskId"),
+            ("my_cloud_big_disk_id", "resourceId"),
+            ("resource_id", "myCloudId"),
+            ("my_cloud_id", "bigDiskIdV2"),
+        ] {
+            members[taken] = "string".into();
+            let object = resource(members.clone()).object;
+            assert_eq!(&*object.by_terraform_name("id").unwrap().name, next);
+        }
+    }
+
+    #[test]
+    fn the_engines_names_are_avoided() {
+        let members = json!({"__meta": "bool", "pulumi": "bool", "urn": "bool", "version": "bool"});
+        assert_eq!(
+            names(&resource(members.clone()).object),
+            "__meta>__metaV2 pulumi>pulumiInfo urn>my-cloudUrn version>version"
+        );
+        assert_eq!(
+            names(&naming("my-cloud", "", "").config(&block(members))),
+            "__meta>__meta pulumi>pulumiInfo urn>urn version>myCloudVersion"
+        );
+    }
+
+    #[test]
+    fn only_a_string_input_that_is_stored_is_autonamed() {
+        for (name, ty, autonamed) in [
+            ("name required", "string", true),
+            ("name optional computed sensitive", "string", true),
+            ("name computed", "string", false),
+            ("name write_only", "string", false),
+            ("name", "number", false),
+        ] {
+            assert_eq!(resource(json!({name: ty})).autonamed, autonamed, "{name}");
+        }
+    }
+}
