@@ -1,0 +1,177 @@
+//! How each thing that a provider declares is described in the package schema.
+
+use itertools::Itertools;
+use serde_json::json;
+
+use super::{
+    config_method_token,
+    document::Document,
+    spec::{
+        ConfigSpec, FunctionSpec, Notes, ObjectSpec, Presence, Properties, Property, ResourceSpec,
+        Returns, deprecation_message,
+    },
+    types::{Types, Usage},
+};
+use crate::{
+    cty::{Block, Function, Parameter},
+    translate::{FunctionShape, Naming, Object, ResourceShape, Shape},
+};
+
+/// The sections of a package schema, as far as they are written.
+pub struct Members<'a> {
+    pub types: Types<'a>,
+    pub resources: Document,
+    pub functions: Document,
+}
+
+impl Members<'_> {
+    /// Writes the provider's config to `schema`, as stack config and as the provider resource.
+    pub fn provider(&mut self, schema: &mut Document, naming: &Naming, block: &Block) {
+        let object = naming.config(block);
+        let all = self.types.properties("", &object, |_| Usage::Config);
+        let variables = Properties::all(&all);
+        schema.insert("config", &ConfigSpec { required: variables.required_outputs(), variables });
+
+        let all = self.types.properties("Provider", &object, |_| Usage::Input);
+        let inputs = Properties::inputs(&all);
+        // A setting called `id` can be an input, but that output is the engine's.
+        let outputs = Properties(inputs.0.iter().copied().filter(|it| it.name != "id").collect());
+        let method = config_method_token(naming.package());
+        let provider = ResourceSpec {
+            notes: notes(block),
+            required: outputs.required_inputs(),
+            properties: outputs,
+            required_inputs: inputs.required_inputs(),
+            input_properties: inputs,
+            state_inputs: None,
+            list_inputs: None,
+            methods: Some(json!({"terraformConfig": method})),
+        };
+        schema.insert("provider", &provider);
+        self.functions.insert(&method, &config_method());
+    }
+
+    /// `query` is the schema by which the resource type is listed, if it can be.
+    pub fn resource(
+        &mut self,
+        token: &str,
+        block: &Block,
+        shape: &ResourceShape,
+        query: Option<&Block>,
+    ) {
+        let mut all = self.types.properties(name_in(token), &shape.object, |_| Usage::Resource);
+        all.retain(|property| property.name != "id");
+        if shape.autonamed
+            && let Some(name) = all.iter_mut().find(|property| property.name == "name")
+        {
+            name.presence =
+                Presence { is_input: true, required_input: false, required_output: true };
+        }
+        let query = query.map(Object::of);
+        let query = query.as_ref().map(|query| {
+            self.types.properties(&format!("list{}", name_in(token)), query, |_| Usage::Input)
+        });
+        let (inputs, outputs) = (Properties::inputs(&all), Properties::all(&all));
+        let resource = ResourceSpec {
+            notes: notes(block),
+            required: outputs.required_outputs(),
+            properties: outputs,
+            required_inputs: inputs.required_inputs(),
+            input_properties: inputs,
+            state_inputs: Some(ObjectSpec { required: Vec::new(), ..ObjectSpec::outputs(&all) }),
+            list_inputs: query.as_deref().map(ObjectSpec::inputs),
+            methods: None,
+        };
+        self.resources.insert(token, &resource);
+    }
+
+    /// A data source, or an ephemeral resource, of which every result is secret.
+    pub fn lookup(&mut self, token: &str, block: &Block, is_ephemeral: bool) {
+        let object = Object::of(block);
+        let arguments = self.types.properties(name_in(token), &object, |field| {
+            if field.member.is_settable() { Usage::Argument } else { Usage::Result }
+        });
+        let results = (arguments.iter())
+            .map(|it| Property { secret: it.secret || is_ephemeral, ..it.clone() })
+            .collect_vec();
+        let function = FunctionSpec {
+            notes: notes(block),
+            inputs: ObjectSpec::inputs(&arguments).unless_empty(),
+            multi_argument_inputs: Vec::new(),
+            outputs: ObjectSpec::outputs(&results).unless_empty().map(Returns::Object),
+        };
+        self.functions.insert(token, &function);
+    }
+
+    pub fn function(&mut self, token: &str, function: &Function) {
+        let (name, shape) = (name_in(token), FunctionShape::of(function));
+        // In the SDKs the arguments are positional, so no required one may follow an optional one.
+        let required = function.parameters.iter().rposition(|parameter| !parameter.allows_null);
+        let variadic = (shape.variadic.as_ref())
+            .map(|(name, element)| (name.clone(), Shape::List(element.clone().into())));
+        let declared = function.parameters.iter().chain(&function.variadic);
+        let arguments = (shape.parameters.iter().chain(&variadic).zip(declared).enumerate())
+            .map(|(position, ((argument, shape), Parameter { description, .. }))| Property {
+                name: argument,
+                ty: self.types.of(shape, name, argument, Usage::Signature),
+                description,
+                deprecation_message: None,
+                secret: false,
+                presence: Presence {
+                    is_input: true,
+                    required_input: Some(position) <= required,
+                    required_output: false,
+                },
+            })
+            .collect_vec();
+        let fields;
+        let outputs = match &shape.result {
+            Shape::Object(object) => {
+                let owner = format!("{name}Result");
+                fields = self.types.properties(&owner, object, |_| Usage::Signature);
+                Returns::Object(ObjectSpec::outputs(&fields))
+            }
+            other => Returns::Value(self.types.of(other, name, "result", Usage::Signature)),
+        };
+        let texts = [&function.summary, &function.description];
+        let function = FunctionSpec {
+            notes: Notes {
+                description: &texts.iter().filter(|text| !text.is_empty()).dedup().join("\n\n"),
+                deprecation_message: deprecation_message(function.deprecation.as_deref()),
+            },
+            inputs: ObjectSpec::inputs(&arguments).unless_empty(),
+            multi_argument_inputs: arguments.iter().map(|argument| argument.name).collect(),
+            outputs: Some(outputs),
+        };
+        self.functions.insert(token, &function);
+    }
+}
+
+fn name_in(token: &str) -> &str {
+    token.rsplit_once(':').map_or(token, |(_, name)| name)
+}
+
+fn notes(block: &Block) -> Notes<'_> {
+    Notes {
+        description: &block.description,
+        deprecation_message: deprecation_message(block.deprecation.as_deref()),
+    }
+}
+
+fn config_method() -> serde_json::Value {
+    json!({
+        "description": "This provider's config under Terraform's names, to hand to a Terraform module.",
+        "inputs": {
+            "type": "object",
+            "properties": {"__self__": {"$ref": "#/provider"}},
+            "required": ["__self__"],
+        },
+        "outputs": {
+            "type": "object",
+            "properties": {
+                "result": {"type": "object", "additionalProperties": {"$ref": "pulumi.json#/Any"}},
+            },
+            "required": ["result"],
+        },
+    })
+}

@@ -1,0 +1,56 @@
+//! The answer to GetSchema.
+
+use std::cmp::Reverse;
+
+use itertools::Itertools;
+
+use super::{Header, declared, document::Document, members::Members, types::Types};
+use crate::{
+    cty::{Catalog, Fault, Kind},
+    translate::{Naming, Target},
+};
+
+/// The package schema, as JSON, of everything that has a token in `naming`.
+pub fn package(header: &Header, naming: &Naming, catalog: &dyn Catalog) -> Result<String, Fault> {
+    let mut members = Members {
+        types: Types::new(naming.package()),
+        resources: Document::new(),
+        functions: Document::new(),
+    };
+    let mut rest = Document::new();
+    header.write(&mut rest);
+    members.provider(&mut rest, naming, &catalog.provider()?.block);
+    for (token, target) in naming.tokens().sorted_by_cached_key(precedence) {
+        let name = target.terraform_name();
+        let block = |kind| declared(catalog.schema(kind, name), name).map(|schema| schema.block);
+        match target {
+            Target::Resource(_) => {
+                let block = block(Kind::Resource)?;
+                let query = catalog.schema(Kind::List, name).map_err(|fault| fault.under(name))?;
+                let query = query.as_ref().map(|schema| &*schema.block);
+                members.resource(token, &block, &naming.resource(name, &block), query);
+            }
+            Target::DataSource(_) => members.lookup(token, &*block(Kind::DataSource)?, false),
+            Target::Ephemeral(_) => members.lookup(token, &*block(Kind::Ephemeral)?, true),
+            Target::Function(_) => {
+                members.function(token, &declared(catalog.function(name), name)?)
+            }
+        }
+    }
+    let mut schema = members.types.into_document().under("types");
+    schema.append("resources", members.resources);
+    schema.append("functions", members.functions);
+    schema.merge(rest);
+    Ok(String::from_utf8(schema.into_bytes()).expect("JSON is UTF-8"))
+}
+
+/// The token of the provider's method that returns its config as Terraform spells it.
+pub fn config_method_token(package: &str) -> String {
+    format!("pulumi:providers:{package}/terraformConfig")
+}
+
+/// Who comes first to a nested type's name: the last module of those that the Go bridge has.
+fn precedence<'a>(&(token, target): &(&'a str, Target)) -> (bool, Reverse<&'a str>) {
+    let module = token.rsplit_once(':').map_or(token, |(module, _)| module);
+    (matches!(target, Target::Ephemeral(_) | Target::Function(_)), Reverse(module))
+}

@@ -1,0 +1,184 @@
+//! The parts of Pulumi's schema format that a Terraform provider needs.
+
+use std::ops::Not;
+
+use serde::{Serialize, Serializer, ser::SerializeMap};
+
+#[derive(Clone, Hash)]
+pub enum TypeSpec {
+    Primitive(&'static str),
+    Any,
+    Array(Box<TypeSpec>),
+    Map(Box<TypeSpec>),
+    Reference(String),
+}
+
+#[derive(Clone, Serialize)]
+#[serde(rename_all = "camelCase")]
+pub struct Property<'a> {
+    #[serde(skip)]
+    pub name: &'a str,
+    #[serde(flatten)]
+    pub ty: TypeSpec,
+    #[serde(skip_serializing_if = "str::is_empty")]
+    pub description: &'a str,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub deprecation_message: Option<&'a str>,
+    #[serde(skip_serializing_if = "Not::not")]
+    pub secret: bool,
+    #[serde(skip)]
+    pub presence: Presence,
+}
+
+#[derive(Clone, Copy)]
+pub struct Presence {
+    pub is_input: bool,
+    pub required_input: bool,
+    pub required_output: bool,
+}
+
+/// Written as an object, by name.
+pub struct Properties<'a>(pub Vec<&'a Property<'a>>);
+
+#[derive(Serialize)]
+#[serde(tag = "type", rename = "object")]
+pub struct ObjectSpec<'a> {
+    pub properties: Properties<'a>,
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub required: Vec<&'a str>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub language: Option<Language<'a>>,
+}
+
+#[derive(Hash, Serialize)]
+pub struct Language<'a> {
+    pub nodejs: OtherView<'a>,
+}
+
+/// What is required of a type in the direction that its `required` does not describe.
+#[derive(Hash, Serialize)]
+#[serde(rename_all = "camelCase")]
+pub enum OtherView<'a> {
+    RequiredInputs(Vec<&'a str>),
+    RequiredOutputs(Vec<&'a str>),
+}
+
+#[derive(Serialize)]
+#[serde(rename_all = "camelCase")]
+pub struct ResourceSpec<'a> {
+    #[serde(flatten)]
+    pub notes: Notes<'a>,
+    pub properties: Properties<'a>,
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub required: Vec<&'a str>,
+    pub input_properties: Properties<'a>,
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub required_inputs: Vec<&'a str>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub state_inputs: Option<ObjectSpec<'a>>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub list_inputs: Option<ObjectSpec<'a>>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub methods: Option<serde_json::Value>,
+}
+
+#[derive(Serialize)]
+#[serde(rename_all = "camelCase")]
+pub struct FunctionSpec<'a> {
+    #[serde(flatten)]
+    pub notes: Notes<'a>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub inputs: Option<ObjectSpec<'a>>,
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub multi_argument_inputs: Vec<&'a str>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub outputs: Option<Returns<'a>>,
+}
+
+#[derive(Serialize)]
+#[serde(untagged)]
+pub enum Returns<'a> {
+    Object(ObjectSpec<'a>),
+    Value(TypeSpec),
+}
+
+#[derive(Serialize)]
+pub struct ConfigSpec<'a> {
+    pub variables: Properties<'a>,
+    #[serde(rename = "defaults", skip_serializing_if = "Vec::is_empty")]
+    pub required: Vec<&'a str>,
+}
+
+#[derive(Serialize)]
+#[serde(rename_all = "camelCase")]
+pub struct Notes<'a> {
+    #[serde(skip_serializing_if = "str::is_empty")]
+    pub description: &'a str,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub deprecation_message: Option<&'a str>,
+}
+
+/// Pulumi takes an empty message to mean that nothing is deprecated.
+pub fn deprecation_message(reason: Option<&str>) -> Option<&str> {
+    reason.map(|reason| if reason.is_empty() { "Deprecated" } else { reason })
+}
+
+impl<'a> Properties<'a> {
+    pub fn all(properties: &'a [Property<'a>]) -> Self {
+        Self(properties.iter().collect())
+    }
+
+    pub fn inputs(properties: &'a [Property<'a>]) -> Self {
+        Self(properties.iter().filter(|property| property.presence.is_input).collect())
+    }
+
+    pub fn required_inputs(&self) -> Vec<&'a str> {
+        self.0.iter().filter(|it| it.presence.required_input).map(|it| it.name).collect()
+    }
+
+    pub fn required_outputs(&self) -> Vec<&'a str> {
+        self.0.iter().filter(|it| it.presence.required_output).map(|it| it.name).collect()
+    }
+}
+
+impl<'a> ObjectSpec<'a> {
+    pub fn inputs(properties: &'a [Property<'a>]) -> Self {
+        let properties = Properties::inputs(properties);
+        Self { required: properties.required_inputs(), properties, language: None }
+    }
+
+    pub fn outputs(properties: &'a [Property<'a>]) -> Self {
+        let properties = Properties::all(properties);
+        Self { required: properties.required_outputs(), properties, language: None }
+    }
+
+    pub fn unless_empty(self) -> Option<Self> {
+        (!self.properties.0.is_empty()).then_some(self)
+    }
+}
+
+impl Serialize for Properties<'_> {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        serializer.collect_map(self.0.iter().map(|property| (property.name, property)))
+    }
+}
+
+impl Serialize for TypeSpec {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        let mut map = serializer.serialize_map(None)?;
+        match self {
+            Self::Primitive(name) => map.serialize_entry("type", name)?,
+            Self::Any => map.serialize_entry("$ref", "pulumi.json#/Any")?,
+            Self::Array(element) => {
+                map.serialize_entry("type", "array")?;
+                map.serialize_entry("items", element)?;
+            }
+            Self::Map(element) => {
+                map.serialize_entry("type", "object")?;
+                map.serialize_entry("additionalProperties", element)?;
+            }
+            Self::Reference(target) => map.serialize_entry("$ref", target)?,
+        }
+        map.end()
+    }
+}
