@@ -1,1 +1,31 @@
-//! Tests against the real tools.
+//! Tests against the real Pulumi CLI, upstream providers and OpenTofu. `scripts/test` runs them.
+
+#![allow(clippy::unwrap_used, reason = "a panic is how a test fails")]
+
+mod support;
+
+mod aws_stack;
+mod bad_input;
+mod cache;
+mod extras;
+mod failures;
+mod framework_sets;
+mod ignore_changes;
+mod imports;
+mod lifecycle;
+mod limits;
+mod oracle;
+mod protocols;
+mod registry;
+mod schemas;
+mod sdks;
+mod secrets;
+mod set_diffs;
+mod shipping;
+mod surface;
+mod switching;
+mod tags;
+mod timeouts;
+mod traces;
+mod upgrades;
+mod wrapped;

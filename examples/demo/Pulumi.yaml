@@ -1,0 +1,3 @@
+name: demo
+description: Two Terraform providers under Pulumi, with no cloud. scripts/demo runs it.
+runtime: python

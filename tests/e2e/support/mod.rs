@@ -1,0 +1,53 @@
+//! What the tests share. Start a test file with `use crate::support::*;`.
+//!
+//! | To | Use |
+//! |---|---|
+//! | Run the Pulumi CLI on a program | [`Stack`], whose commands give a [`Run`] |
+//! | Call one plugin process, far cheaper than the CLI | [`Plugin`] and [`Resource`] |
+//! | Run `trestle` or anything else, off the network | [`Sandbox`] |
+//! | Name a Terraform provider | [`Package`] |
+//! | Have a cloud | [`Moto`], [`JsonStore`] |
+//! | Ask OpenTofu | [`Tofu`] |
+//!
+//! ```
+//! let stack = Stack::with(&[&Package::upstream("random")]);
+//! stack.resources(json!({"pet": {"type": "random:index:Pet", "properties": {"length": 2}}}));
+//! stack.up().changed(json!({"pet": "create"}));
+//! stack.preview_is_empty();
+//! assert_eq!(stack.state()["pet"]["outputs"]["length"], 2);
+//!
+//! let (moto, aws) = (Moto::start(), Package::upstream("aws").include(&["aws_vpc"]));
+//! let plugin = moto.plugin(&aws, json!({}));
+//! let mut vpc = plugin.create(&aws.token("Vpc"), "vpc", json!({"cidrBlock": "10.0.0.0/16"}));
+//! let step = plugin.up(&mut vpc, json!({"cidrBlock": "10.1.0.0/16"})).unwrap();
+//! assert_eq!(step.diff, json!({"cidrBlock": "update-replace"}));
+//! ```
+//!
+//! Paths are `String`s, so that they go straight into arguments and programs. A test that fails
+//! keeps its sandbox and prints where it is.
+
+#![allow(dead_code, unused_imports)]
+
+pub mod aws;
+mod engine;
+mod events;
+pub mod grpc;
+mod json_store;
+mod moto;
+mod package;
+mod plugin;
+mod resource;
+mod run;
+mod sandbox;
+mod stack;
+mod state;
+mod tofu;
+mod tools;
+mod values;
+
+pub use serde_json::{Value, json};
+
+pub use self::{
+    json_store::*, moto::*, package::*, plugin::*, resource::*, run::*, sandbox::*, stack::*,
+    state::*, tofu::*, tools::*, values::*,
+};
