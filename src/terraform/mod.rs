@@ -1,1 +1,34 @@
 //! Implements `Provider` over a child process that speaks plugin protocol 5 or 6.
+//!
+//! `client` turns values into messages, `session` decides when a process and its schemas are
+//! needed, and below that every call is a [`method::Method`] with bytes in and bytes out.
+
+mod cache;
+mod catalog;
+mod client;
+mod connection;
+mod environment;
+mod grpc;
+mod handshake;
+mod method;
+mod output;
+mod platform;
+mod process;
+mod schema;
+mod scratch;
+mod session;
+mod tls;
+mod wire;
+
+use std::path::PathBuf;
+
+pub use self::{client::Client, handshake::Reattach};
+
+/// Where a provider's answers come from.
+#[derive(Clone, Debug)]
+pub enum Origin {
+    /// A binary, started when it is first needed.
+    Executable(PathBuf),
+    /// A process that someone else started, and that is left running.
+    Reattach(Reattach),
+}

@@ -1,0 +1,235 @@
+//! Keeps each provider binary's schemas on disk.
+//!
+//! A file is one line of JSON that lists the schemas, their bytes one after another, and a CRC-32
+//! of all that. It arrives by rename and is never written again, so once it has been checked, an
+//! open file can serve the schemas one at a time. Whatever goes wrong here only costs a schema call.
+
+use std::{
+    fs::{self, File},
+    io::{self, BufRead, BufReader, BufWriter, Read, Write},
+    os::unix::fs::{MetadataExt, PermissionsExt},
+    path::{Path, PathBuf},
+    sync::Arc,
+};
+
+use serde::{Deserialize, Serialize};
+use sha2::{Digest, Sha256};
+
+use super::{
+    catalog::{Body, Schemas, Section, Traits},
+    scratch,
+};
+
+/// Has the version of the format in it.
+const FOLDER: &str = "schemas-v1";
+/// How a file's name begins while it is being written.
+const PARTIAL: &str = "partial-";
+const BUFFER_SIZE: usize = 64 * 1024;
+const MAX_HEADER_SIZE: u64 = 16 * 1024 * 1024;
+
+/// The place in the cache for one binary. A new binary at the same path takes it over.
+pub struct Slot {
+    folder: PathBuf,
+    file: PathBuf,
+    stamp: Stamp,
+}
+
+/// Changes whenever the binary does. Hashing it would cost most of what the cache saves.
+#[derive(Clone, PartialEq, Serialize, Deserialize)]
+struct Stamp {
+    size: u64,
+    inode: u64,
+    modified: (i64, i64),
+    changed: (i64, i64),
+}
+
+#[derive(Serialize, Deserialize)]
+struct Header {
+    stamp: Stamp,
+    traits: Traits,
+    /// Each with its length in bytes.
+    entries: Vec<(Section, String, u32)>,
+}
+
+impl Slot {
+    /// A script has no slot, because it can stay the same while what it runs changes.
+    pub fn new(cache_dir: &Path, executable: &Path) -> Option<Self> {
+        let executable = executable.canonicalize().ok()?;
+        let stat = executable.metadata().ok().filter(fs::Metadata::is_file)?;
+        let mut magic = [0; 2];
+        File::open(&executable).and_then(|mut file| file.read_exact(&mut magic)).ok()?;
+        if magic == *b"#!" {
+            return None;
+        }
+        let stamp = Stamp {
+            size: stat.size(),
+            inode: stat.ino(),
+            modified: (stat.mtime(), stat.mtime_nsec()),
+            changed: (stat.ctime(), stat.ctime_nsec()),
+        };
+        let folder = cache_dir.join(FOLDER);
+        let digest = Sha256::digest(executable.as_os_str().as_encoded_bytes());
+        Some(Self { file: folder.join(hex::encode(&digest[..16])), folder, stamp })
+    }
+
+    pub fn load(&self) -> Option<Schemas> {
+        let file = self.file.display();
+        self.read()
+            .inspect(|_| tracing::debug!(%file, "read the schemas from the cache"))
+            .inspect_err(|error| tracing::debug!(%file, "the schemas are not cached: {error}"))
+            .ok()
+    }
+
+    /// Gives the same schemas, served from the file.
+    pub fn store(&self, schemas: &Schemas) -> Option<Schemas> {
+        let file = self.file.display();
+        (self.write(schemas).and_then(|()| self.read()))
+            .inspect_err(|error| tracing::info!(%file, "cannot cache the schemas: {error}"))
+            .ok()
+    }
+
+    fn read(&self) -> io::Result<Schemas> {
+        let file = Arc::new(File::open(&self.file)?);
+        let mut reader = BufReader::with_capacity(BUFFER_SIZE, &*file);
+        let mut line = Vec::new();
+        reader.by_ref().take(MAX_HEADER_SIZE).read_until(b'\n', &mut line)?;
+        let header: Header = serde_json::from_slice(&line)?;
+        if header.stamp != self.stamp {
+            return Err(io::Error::other("the binary has changed"));
+        }
+
+        let mut schemas = Schemas::empty(header.traits);
+        let mut offset = line.len() as u64;
+        for (section, name, length) in header.entries {
+            let body = Body::Stored { file: file.clone(), offset, length: length as usize };
+            schemas.insert(section, name, body);
+            offset += u64::from(length);
+        }
+
+        let mut summed = Summed::new(io::sink());
+        summed.write_all(&line)?;
+        io::copy(&mut reader.by_ref().take(offset - line.len() as u64), &mut summed)?;
+        let mut checksum = [0; 4];
+        reader.read_exact(&mut checksum)?;
+        if checksum != summed.checksum() {
+            return Err(io::Error::other("the file is damaged"));
+        }
+        Ok(schemas)
+    }
+
+    fn write(&self, schemas: &Schemas) -> io::Result<()> {
+        let entries = schemas.entries().map(|(section, name, body)| {
+            Ok((section, name.to_owned(), body.length().try_into().map_err(io::Error::other)?))
+        });
+        let entries = entries.collect::<io::Result<_>>()?;
+        let header = Header { stamp: self.stamp.clone(), traits: schemas.traits, entries };
+
+        fs::create_dir_all(&self.folder)?;
+        scratch::clear_abandoned(&self.folder, PARTIAL);
+        let partial = tempfile::Builder::new()
+            .prefix(PARTIAL)
+            .permissions(fs::Permissions::from_mode(0o644))
+            .tempfile_in(&self.folder)?;
+        let mut writer = Summed::new(BufWriter::with_capacity(BUFFER_SIZE, partial));
+        serde_json::to_writer(&mut writer, &header)?;
+        writer.write_all(b"\n")?;
+        for (_, _, body) in schemas.entries() {
+            writer.write_all(&body.read()?)?;
+        }
+        writer.write_all(&writer.checksum())?;
+        writer.inner.into_inner()?.persist(&self.file)?;
+        Ok(())
+    }
+}
+
+/// A writer that keeps the CRC-32 of what has passed.
+struct Summed<W> {
+    inner: W,
+    hasher: crc32fast::Hasher,
+}
+
+impl<W> Summed<W> {
+    fn new(inner: W) -> Self {
+        Self { inner, hasher: crc32fast::Hasher::new() }
+    }
+
+    fn checksum(&self) -> [u8; 4] {
+        self.hasher.clone().finalize().to_le_bytes()
+    }
+}
+
+impl<W: Write> Write for Summed<W> {
+    fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
+        let written = self.inner.write(bytes)?;
+        self.hasher.update(&bytes[..written]);
+        Ok(written)
+    }
+
+    fn flush(&mut self) -> io::Result<()> {
+        self.inner.flush()
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use bytes::Bytes;
+
+    use super::*;
+    use crate::terraform::method::Protocol;
+
+    fn sample() -> Schemas {
+        let mut schemas = Schemas::empty(Traits {
+            protocol: Protocol::Six,
+            plans_deletes: true,
+            schema_call_is_optional: false,
+            has_provider_meta: true,
+        });
+        schemas.insert(Section::Provider, String::new(), Body::Held(Bytes::new()));
+        schemas.insert(Section::Resource, "x_a".into(), Body::Held("one\ntwo".into()));
+        schemas.insert(Section::DataSource, "x_a".into(), Body::Held("three".into()));
+        schemas
+    }
+
+    fn contents(schemas: &Schemas) -> (Traits, Vec<(Section, &str, Bytes)>) {
+        let entries = schemas.entries().map(|(at, name, body)| (at, name, body.read().unwrap()));
+        (schemas.traits, entries.collect())
+    }
+
+    fn slot(folder: &Path, binary: &str) -> Option<Slot> {
+        fs::write(folder.join("provider"), binary).unwrap();
+        Slot::new(folder, &folder.join("provider"))
+    }
+
+    #[test]
+    fn a_file_that_is_cut_or_altered_anywhere_is_not_used() {
+        let folder = tempfile::tempdir().unwrap();
+        let slot = slot(folder.path(), "binary").unwrap();
+        assert_eq!(contents(&slot.store(&sample()).unwrap()), contents(&sample()));
+        let whole = fs::read(&slot.file).unwrap();
+        for position in 0..whole.len() {
+            let mut altered = whole.clone();
+            altered[position] ^= 1;
+            for damaged in [&whole[..position], &altered] {
+                fs::write(&slot.file, damaged).unwrap();
+                assert!(slot.load().is_none(), "at byte {position}");
+            }
+        }
+    }
+
+    #[test]
+    fn a_new_binary_takes_the_slot_over_while_readers_keep_what_they_opened() {
+        let folder = tempfile::tempdir().unwrap();
+        let opened = slot(folder.path(), "binary").unwrap().store(&sample()).unwrap();
+        let next = slot(folder.path(), "next binary").unwrap();
+        assert!(next.load().is_none());
+        next.store(&Schemas::empty(opened.traits)).unwrap();
+        assert_eq!(fs::read_dir(&next.folder).unwrap().count(), 1);
+        assert_eq!(contents(&opened), contents(&sample()));
+    }
+
+    #[test]
+    fn a_script_is_not_cached() {
+        let folder = tempfile::tempdir().unwrap();
+        assert!(slot(folder.path(), "#!/bin/sh\nexec other").is_none());
+    }
+}

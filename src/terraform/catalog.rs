@@ -1,0 +1,164 @@
+//! A provider's schemas, kept as the bytes that it sent.
+
+use std::{collections::BTreeMap, fs::File, io, os::unix::fs::FileExt, sync::Arc};
+
+use bytes::Bytes;
+use serde::{Deserialize, Serialize};
+
+use super::{method::Protocol, schema, wire};
+use crate::cty::{Catalog, Fault, Function, Kind, Schema};
+
+pub struct Schemas {
+    pub traits: Traits,
+    pub sections: BTreeMap<Section, BTreeMap<String, Body>>,
+}
+
+/// What a provider says of itself beside its schemas.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub struct Traits {
+    pub protocol: Protocol,
+    pub plans_deletes: bool,
+    pub schema_call_is_optional: bool,
+    pub has_provider_meta: bool,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub enum Section {
+    /// Has one entry, whose name is empty.
+    Provider,
+    Resource,
+    DataSource,
+    Ephemeral,
+    List,
+    Identity,
+    Function,
+}
+
+/// One encoded schema.
+pub enum Body {
+    Held(Bytes),
+    Stored { file: Arc<File>, offset: u64, length: usize },
+}
+
+impl Schemas {
+    pub fn declared(
+        protocol: Protocol,
+        declared: wire::get_provider_schema::Response,
+        identities: wire::get_resource_identity_schemas::Response,
+    ) -> Self {
+        let capabilities = declared.server_capabilities.unwrap_or_default();
+        let traits = Traits {
+            protocol,
+            plans_deletes: capabilities.plan_destroy,
+            schema_call_is_optional: capabilities.get_provider_schema_optional,
+            has_provider_meta: !declared.provider_meta.is_empty(),
+        };
+        let sections = [
+            (Section::Provider, BTreeMap::from([(String::new(), declared.provider)])),
+            (Section::Resource, declared.resource_schemas),
+            (Section::DataSource, declared.data_source_schemas),
+            (Section::Ephemeral, declared.ephemeral_resource_schemas),
+            (Section::List, declared.list_resource_schemas),
+            (Section::Identity, identities.identity_schemas),
+            (Section::Function, declared.functions),
+        ];
+        let mut schemas = Self::empty(traits);
+        for (section, entries) in sections {
+            for (name, bytes) in entries {
+                schemas.insert(section, name, Body::Held(bytes));
+            }
+        }
+        schemas
+    }
+
+    pub fn empty(traits: Traits) -> Self {
+        Self { traits, sections: BTreeMap::new() }
+    }
+
+    pub fn insert(&mut self, section: Section, name: String, body: Body) {
+        self.sections.entry(section).or_default().insert(name, body);
+    }
+
+    pub fn entries(&self) -> impl Iterator<Item = (Section, &str, &Body)> {
+        self.sections.iter().flat_map(|(section, entries)| {
+            entries.iter().map(|(name, body)| (*section, name.as_str(), body))
+        })
+    }
+
+    /// In bytes.
+    pub fn size(&self) -> usize {
+        self.entries().map(|(_, _, body)| body.length()).sum()
+    }
+
+    fn names_in(&self, section: Section) -> Vec<&str> {
+        let entries = self.sections.get(&section);
+        entries.into_iter().flat_map(BTreeMap::keys).map(String::as_str).collect()
+    }
+
+    fn bytes(&self, section: Section, name: &str) -> Result<Option<Bytes>, Fault> {
+        let body = self.sections.get(&section).and_then(|entries| entries.get(name));
+        body.map(Body::read).transpose().map_err(|error| {
+            Fault::new(format!("has a schema that the cache no longer holds ({error}); try again"))
+        })
+    }
+}
+
+impl Catalog for Schemas {
+    fn provider(&self) -> Result<Schema, Fault> {
+        schema::decode(self.bytes(Section::Provider, "")?.unwrap_or_default(), self.traits.protocol)
+    }
+
+    fn names(&self, kind: Kind) -> Vec<&str> {
+        self.names_in(kind.into())
+    }
+
+    fn schema(&self, kind: Kind, name: &str) -> Result<Option<Schema>, Fault> {
+        let decode = |bytes| match kind {
+            Kind::Identity => schema::decode_identity(bytes),
+            _ => schema::decode(bytes, self.traits.protocol),
+        };
+        self.bytes(kind.into(), name)?.map(decode).transpose()
+    }
+
+    fn function_names(&self) -> Vec<&str> {
+        self.names_in(Section::Function)
+    }
+
+    fn function(&self, name: &str) -> Result<Option<Function>, Fault> {
+        self.bytes(Section::Function, name)?.map(schema::decode_function).transpose()
+    }
+}
+
+impl From<Kind> for Section {
+    fn from(kind: Kind) -> Self {
+        match kind {
+            Kind::Resource => Self::Resource,
+            Kind::DataSource => Self::DataSource,
+            Kind::Ephemeral => Self::Ephemeral,
+            Kind::List => Self::List,
+            Kind::Identity => Self::Identity,
+        }
+    }
+}
+
+impl Body {
+    pub fn length(&self) -> usize {
+        match self {
+            Self::Held(bytes) => bytes.len(),
+            Self::Stored { length, .. } => *length,
+        }
+    }
+
+    pub fn read(&self) -> io::Result<Bytes> {
+        match self {
+            Self::Held(bytes) => Ok(bytes.clone()),
+            Self::Stored { file, offset, length } => {
+                let mut bytes = vec![0; *length];
+                file.read_exact_at(&mut bytes, *offset)?;
+                Ok(bytes.into())
+            }
+        }
+    }
+}

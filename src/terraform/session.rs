@@ -1,0 +1,191 @@
+//! Gets a provider's process and its schemas, each once and only when it is needed.
+
+use std::{sync::Arc, time::Instant};
+
+use bytes::Bytes;
+use itertools::Itertools;
+use prost::Message;
+use tokio::sync::OnceCell;
+
+use super::{
+    Origin, cache::Slot, catalog::Schemas, connection::Connection, grpc::Sink, method::Method, wire,
+};
+use crate::{
+    provider::{Diagnostic, Failure, Severity},
+    settings,
+};
+
+/// Below this many bytes of schema, asking for it again costs next to nothing, and is safer: one
+/// release of the Framework claims to work without the call and does not.
+const LARGE_SCHEMA: usize = 1_000_000;
+
+/// A failure is kept too: a provider is not started twice, as it would have lost its config.
+type Once<T> = OnceCell<Result<T, Failure>>;
+
+pub struct Session {
+    label: String,
+    origin: Origin,
+    connection: Once<Connection>,
+    schemas: Once<Arc<Schemas>>,
+    /// Set when the process has had its schema call, or is known to need none.
+    primed: Once<()>,
+}
+
+impl Session {
+    pub fn new(label: String, origin: Origin) -> Self {
+        Self { label, origin, connection: Once::new(), schemas: Once::new(), primed: Once::new() }
+    }
+
+    pub async fn schemas(&self) -> Result<&Arc<Schemas>, Failure> {
+        once(&self.schemas, || self.load_schemas()).await
+    }
+
+    pub async fn warm_up(&self) {
+        // The cache is read while the process starts. A failure is kept for the first call.
+        drop(tokio::join!(biased; self.connection(), self.prime()));
+    }
+
+    pub async fn call<R: Message + Default>(
+        &self,
+        method: Method,
+        request: impl Message,
+    ) -> Result<R, Failure> {
+        self.prime().await?;
+        self.unary(method, into_bytes(request)).await
+    }
+
+    pub async fn stream(
+        &self,
+        method: Method,
+        request: impl Message,
+        each: Sink<'_>,
+    ) -> Result<(), Failure> {
+        self.prime().await?;
+        self.exchange(method, into_bytes(request), each).await
+    }
+
+    pub async fn stop(&self) {
+        if self.running().is_none() {
+            return;
+        }
+        let refusal = match self.unary(Method::StopProvider, Bytes::new()).await {
+            Ok(wire::stop_provider::Response { error }) => error,
+            Err(failure) => failure.to_string(),
+        };
+        if !refusal.is_empty() {
+            tracing::warn!("{} did not stop: {refusal}", self.label);
+        }
+    }
+
+    pub async fn shut_down(&self) {
+        if let Some(connection) = self.running() {
+            connection.close().await;
+        }
+    }
+
+    fn running(&self) -> Option<&Connection> {
+        self.connection.get()?.as_ref().ok()
+    }
+
+    async fn connection(&self) -> Result<&Connection, Failure> {
+        once(&self.connection, || async {
+            match &self.origin {
+                Origin::Executable(path) => Connection::launch(&self.label, path).await,
+                Origin::Reattach(running) => Connection::attach(&self.label, running).await,
+            }
+        })
+        .await
+    }
+
+    async fn prime(&self) -> Result<&(), Failure> {
+        let schemas = self.schemas().await?;
+        once(&self.primed, || async {
+            if schemas.traits.schema_call_is_optional && schemas.size() >= LARGE_SCHEMA {
+                return Ok(());
+            }
+            self.exchange(Method::GetProviderSchema, Bytes::new(), &mut |_| true).await
+        })
+        .await
+    }
+
+    async fn load_schemas(&self) -> Result<Arc<Schemas>, Failure> {
+        let slot = match &self.origin {
+            Origin::Executable(path) => settings::cache_dir().and_then(|dir| Slot::new(&dir, path)),
+            Origin::Reattach(_) => None,
+        };
+        if let Some(cached) = slot.as_ref().and_then(Slot::load) {
+            return Ok(Arc::new(cached));
+        }
+        let fetched = self.fetch_schemas().await?;
+        drop(self.primed.set(Ok(())));
+        // Served from the file, the schemas take no memory.
+        Ok(Arc::new(slot.and_then(|slot| slot.store(&fetched)).unwrap_or(fetched)))
+    }
+
+    async fn fetch_schemas(&self) -> Result<Schemas, Failure> {
+        let mut declared: wire::get_provider_schema::Response =
+            self.unary(Method::GetProviderSchema, Bytes::new()).await?;
+        let errors = (declared.diagnostics.drain(..).map(Diagnostic::from))
+            .filter(|diagnostic| diagnostic.severity == Severity::Error)
+            .map(|error| format!("\n{}: {}", error.summary, error.detail))
+            .join("");
+        if !errors.is_empty() {
+            return Err(self.broken(&format!("cannot give its schema:{errors}")));
+        }
+        let identities = match self.unary(Method::GetResourceIdentitySchemas, Bytes::new()).await {
+            Err(Failure::Unimplemented(_)) => Default::default(),
+            other => other?,
+        };
+        Ok(Schemas::declared(self.connection().await?.protocol(), declared, identities))
+    }
+
+    async fn unary<R: Message + Default>(
+        &self,
+        method: Method,
+        request: Bytes,
+    ) -> Result<R, Failure> {
+        let mut response = None;
+        let mut keep = |message| response.replace(message).is_none();
+        self.exchange(method, request, &mut keep).await?;
+        let name = method.name();
+        let response = response.ok_or_else(|| self.broken(&format!("did not answer {name}")))?;
+        R::decode(response)
+            .map_err(|error| self.broken(&format!("gave a malformed answer to {name}: {error}")))
+    }
+
+    /// Every call passes through here.
+    async fn exchange(
+        &self,
+        method: Method,
+        request: Bytes,
+        each: Sink<'_>,
+    ) -> Result<(), Failure> {
+        let connection = self.connection().await?;
+        let started = Instant::now();
+        let outcome = connection.exchange(method, request, each).await;
+        tracing::debug!(
+            method = %method.name(),
+            duration = ?started.elapsed(),
+            answered = outcome.is_ok(),
+            "called {}", self.label
+        );
+        outcome
+    }
+
+    fn broken(&self, problem: &str) -> Failure {
+        Failure::Broken(format!("the provider {} {problem}", self.label))
+    }
+}
+
+/// The first call's work is boxed, so that it does not swell the future of every later call.
+async fn once<T, F: Future<Output = Result<T, Failure>>>(
+    cell: &Once<T>,
+    make: impl FnOnce() -> F,
+) -> Result<&T, Failure> {
+    cell.get_or_init(|| Box::pin(make())).await.as_ref().map_err(Failure::clone)
+}
+
+/// Consumes the message, so that a large value is not held twice while the provider works.
+fn into_bytes(request: impl Message) -> Bytes {
+    request.encode_to_vec().into()
+}
