@@ -117,6 +117,16 @@ impl<'a> Pairing<'a> {
         self
     }
 
+    /// Pairs each remaining left element with the one that `choose` names for it, if that is free.
+    pub fn by_choice(mut self, mut choose: impl FnMut(usize) -> Option<usize>) -> Self {
+        for l in self.lone_left().collect::<Vec<_>>() {
+            if let Some(r) = choose(l).filter(|&r| self.of_right[r].is_none()) {
+                self.join(l, r);
+            }
+        }
+        self
+    }
+
     /// Pairs the remaining elements in their order.
     pub fn by_order(mut self) -> Self {
         let pairs: Vec<_> = self.lone_left().zip(self.lone_right()).collect();

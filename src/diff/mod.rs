@@ -1,1 +1,215 @@
-//! Explains a planned change in terms of the inputs.
+//! Says which properties make up a change, in the form that the engine draws.
+//!
+//! The plan decides whether anything changes. This module only finds the inputs behind it.
+//! docs/previews.md shows the results.
+
+mod arrays;
+mod ignored;
+mod matching;
+mod place;
+mod subsequence;
+
+#[cfg(test)]
+mod tests;
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use foldhash::HashSet;
+use itertools::Itertools;
+
+pub use ignored::Ignored;
+
+use self::{
+    matching::{is_kept, scalars},
+    place::{Finding, Place, Side},
+};
+use crate::{
+    cty::{Path, Text, Value},
+    pulumi::{Properties, Property, PropertyPath, Segment},
+    translate::{Field, Object, property_path, to_terraform_lenient, to_value_lenient},
+};
+
+/// A planned update or replacement. The sets of `prior` and `planned` may be in any order.
+#[derive(Clone, Copy)]
+pub struct Change<'a> {
+    pub object: &'a Object,
+    pub old_inputs: &'a Properties,
+    pub old_outputs: &'a Properties,
+    pub news: &'a Properties,
+    pub ignored: &'a Ignored,
+    pub prior: &'a Value,
+    pub planned: &'a Value,
+    pub replace_paths: &'a [Path],
+    /// The plan comes from the legacy SDK, which swaps null and zero values.
+    pub legacy: bool,
+}
+
+#[derive(Debug, Default, PartialEq, Eq)]
+pub struct Explanation {
+    /// No path here lies below another.
+    pub entries: BTreeMap<PropertyPath, Entry>,
+    /// The top-level properties with an entry for a planned value, which the engine cannot draw.
+    pub unexplained: Vec<Text>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Entry {
+    pub kind: Kind,
+    pub replaces: bool,
+    /// The engine finds the old side in the old inputs, not in the old outputs.
+    pub input_diff: bool,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Kind {
+    Add,
+    Delete,
+    Update,
+}
+
+/// Has an entry if `planned` differs from `prior`, and one that replaces if a path asks for that.
+pub fn explain(change: &Change) -> Explanation {
+    let mut explanation = Explanation::of(without_mirrors(change, change.findings()));
+    explanation.mark_replacements(change);
+    if explanation.entries.is_empty() {
+        // Only what is noise beside a real change is left. Known values say the most.
+        let noise = change.differing().min_set_by_key(|field| {
+            let (prior, planned) = change.states(field);
+            is_kept(planned, prior, change.legacy)
+        });
+        let replaces = !change.replace_paths.is_empty();
+        noise.into_iter().for_each(|field| explanation.add_unexplained(&field.name, replaces));
+    }
+    explanation
+}
+
+/// The differences between two sets of inputs, where there is no plan to ask.
+pub fn compare_inputs(object: &Object, olds: &Properties, news: &Properties) -> Explanation {
+    let change = Change {
+        object,
+        old_inputs: olds,
+        old_outputs: &Properties::new(),
+        news,
+        ignored: &Ignored::default(),
+        prior: &to_terraform_lenient(olds, object).normalized(),
+        planned: &to_terraform_lenient(news, object).normalized(),
+        replace_paths: &[],
+        legacy: false,
+    };
+    Explanation::of(change.findings())
+}
+
+type Findings<'a> = Vec<(&'a Field, Vec<Finding>)>;
+
+impl<'a> Change<'a> {
+    fn states(&self, field: &Field) -> (&'a Value, &'a Value) {
+        (self.prior.get(&field.terraform_name), self.planned.get(&field.terraform_name))
+    }
+
+    fn differing(&self) -> impl Iterator<Item = &'a Field> {
+        self.object.fields.iter().filter(|field| {
+            let (prior, planned) = self.states(field);
+            prior != planned
+        })
+    }
+
+    fn findings(&self) -> Findings<'a> {
+        let found = self.differing().map(|field| (field, self.findings_in(field)));
+        found.filter(|(_, findings)| !findings.is_empty()).collect()
+    }
+
+    fn findings_in(&self, field: &Field) -> Vec<Finding> {
+        let [new, input, output] = [self.news, self.old_inputs, self.old_outputs]
+            .map(|properties| properties.get(&field.name).unwrap_or(&Property::Null));
+        let value = |property| to_value_lenient(property, &field.shape);
+        // What the engine has copied for `ignoreChanges` may belong to another set element.
+        let written = |property| self.ignored.masked(&field.name, value(property));
+        let (prior, planned) = self.states(field);
+        let place = Place {
+            new: Side { property: new, value: &written(new), is_shown: true },
+            input: Side { property: input, value: &written(input), is_shown: true },
+            output: Side { property: output, value: &value(output), is_shown: true },
+            prior,
+            planned,
+            legacy: self.legacy,
+            in_secret: false,
+        };
+        place.findings(&field.shape)
+    }
+}
+
+/// Drops each computed property that only repeats an edit, as `tagsAll` repeats one of `tags`.
+fn without_mirrors<'a>(change: &Change, found: Findings<'a>) -> Findings<'a> {
+    let (computed, mut kept): (Findings, Findings) =
+        found.into_iter().partition(|(field, found)| {
+            field.member.computed && found.iter().all(|finding| !finding.is_written)
+        });
+    if computed.is_empty() {
+        return kept;
+    }
+    let delta = |field: &Field| {
+        let (prior, planned) = change.states(field);
+        &scalars(prior) ^ &scalars(planned)
+    };
+    let edits: HashSet<_> = kept.iter().flat_map(|(field, _)| delta(field)).collect();
+    kept.extend(computed.into_iter().filter(|(field, _)| !delta(field).is_subset(&edits)));
+    kept
+}
+
+impl Explanation {
+    fn of(found: Findings) -> Self {
+        let mut explanation = Self::default();
+        for (field, findings) in found {
+            if findings.iter().any(|finding| !finding.is_written && finding.kind != Kind::Delete) {
+                explanation.unexplained.push(field.name.clone());
+            }
+            let entries = findings.into_iter().map(|finding| finding.into_entry(&field.name));
+            explanation.entries.extend(entries);
+        }
+        explanation
+    }
+
+    fn add_unexplained(&mut self, name: &Text, replaces: bool) {
+        let entry = Entry { kind: Kind::Add, replaces, input_diff: true };
+        if self.entries.insert(PropertyPath::default().key(name), entry).is_none() {
+            self.unexplained.push(name.clone());
+        }
+    }
+
+    fn mark_replacements(&mut self, change: &Change) {
+        let paths = change.replace_paths.iter().map(|path| property_path(change.object, path));
+        let paths: Vec<_> = paths.collect();
+        // Terraform counts list elements by position, so a path may lie beside its entry.
+        let nearest: BTreeSet<_> = paths.iter().filter_map(|path| self.nearest(path)).collect();
+        for prefix in &nearest {
+            let below = self.entries.range_mut(prefix..);
+            let below = below.take_while(|(path, _)| path.0.starts_with(&prefix.0));
+            below.for_each(|(_, entry)| entry.replaces = true);
+        }
+        if nearest.is_empty() {
+            // The legacy SDK adds `id` to every list of reasons.
+            let id = change.object.by_terraform_name("id").map_or("id", |field| &field.name);
+            let reasons = paths.iter().filter_map(PropertyPath::root);
+            for name in reasons.min_set_by_key(|name| ***name == *id) {
+                self.add_unexplained(name, true);
+            }
+        }
+    }
+
+    /// The longest start of `path` that has an entry at or below it.
+    fn nearest(&self, path: &PropertyPath) -> Option<PropertyPath> {
+        let starts = (path.0.len().min(1)..=path.0.len()).rev();
+        starts.map(|length| PropertyPath(path.0[..length].to_vec())).find(|start| {
+            self.entries.range(start..).next().is_some_and(|(path, _)| path.0.starts_with(&start.0))
+        })
+    }
+}
+
+impl Finding {
+    fn into_entry(self, root: &Text) -> (PropertyPath, Entry) {
+        let Self { mut path_upwards, kind, input_diff, .. } = self;
+        path_upwards.push(Segment::Key(root.clone()));
+        path_upwards.reverse();
+        (PropertyPath(path_upwards), Entry { kind, replaces: false, input_diff })
+    }
+}
