@@ -1,1 +1,115 @@
 //! Finds, verifies and caches provider binaries.
+//!
+//! Everything here blocks. The user's CLI config decides which sources a provider may come from;
+//! the catalog asks them in order; the installer checks what they supply and moves it into the
+//! cache in one rename.
+
+mod address;
+mod archive;
+mod cache;
+mod catalog;
+mod checksum;
+mod config;
+mod constraint;
+mod credentials;
+mod environment;
+mod error;
+mod export;
+mod hcl;
+mod http;
+mod installer;
+mod platform;
+mod proxy;
+mod signature;
+mod source;
+
+use std::path::{Path, PathBuf};
+
+use semver::Version;
+
+pub use self::address::Address;
+pub use self::cache::{Cache, Entry};
+pub use self::constraint::Constraint;
+pub use self::error::Error;
+pub use self::platform::Platform;
+use self::{environment::Environment, installer::Installer};
+
+/// One version of one provider, as a package pins it.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Release {
+    pub address: Address,
+    pub version: Version,
+    /// `zh:` and `h1:` checksums, for every platform that the source knew. A package must match
+    /// one of them. When there are none, only the source's own checks apply.
+    pub checksums: Vec<String>,
+}
+
+/// A release that is ready to launch.
+#[derive(Clone, Debug)]
+pub struct Installed {
+    pub release: Release,
+    pub executable: PathBuf,
+}
+
+/// What the user should see while an install runs.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Event {
+    /// Sent a few times a second. A download starts with `done` at zero, again after a retry, and
+    /// ends with `done` equal to `total`.
+    Downloading {
+        what: String,
+        done: u64,
+        total: Option<u64>,
+    },
+    Warning(String),
+}
+
+type Events<'a> = &'a dyn Fn(Event);
+
+/// Installs the newest version that meets `constraint`, and returns the checksums to pin.
+pub fn resolve(
+    address: &Address,
+    constraint: &Constraint,
+    events: &dyn Fn(Event),
+) -> Result<Installed, Error> {
+    Installer::new(Environment::current(), events)
+        .and_then(|installer| installer.resolve(address, constraint))
+        .map_err(|error| error.while_fetching(address, constraint))
+}
+
+/// Installs a pinned release. For a cached one this reads a few small files and nothing else.
+pub fn install(release: &Release, events: &dyn Fn(Event)) -> Result<Installed, Error> {
+    Installer::new(Environment::current(), events)
+        .and_then(|installer| installer.install(release))
+        .map_err(|error| error.while_fetching(&release.address, &release.version))
+}
+
+/// Like [`resolve`], for a user who asked for the download: it is not an automatic acquisition.
+pub fn prefetch(
+    address: &Address,
+    constraint: &Constraint,
+    events: &dyn Fn(Event),
+) -> Result<Installed, Error> {
+    Installer::new(Environment::current().allowing_downloads(), events)
+        .and_then(|installer| installer.resolve(address, constraint))
+        .map_err(|error| error.while_fetching(address, constraint))
+}
+
+/// Adds the newest version that meets `constraint` to the mirror in `folder`, and returns the
+/// archives written.
+pub fn mirror(
+    address: &Address,
+    constraint: &Constraint,
+    platforms: &[Platform],
+    folder: &Path,
+    events: &dyn Fn(Event),
+) -> Result<Vec<PathBuf>, Error> {
+    Installer::new(Environment::current().allowing_downloads(), events)
+        .and_then(|installer| export::write(&installer, address, constraint, platforms, folder))
+        .map_err(|error| error.while_fetching(address, constraint))
+}
+
+/// The cache that [`install`] uses.
+pub fn cache() -> Result<Cache, Error> {
+    Cache::locate(&Environment::current())
+}

@@ -1,0 +1,358 @@
+//! The user's Terraform or OpenTofu CLI config: which files it is in, and what it says of providers.
+
+use std::collections::BTreeMap;
+use std::path::{Path, PathBuf};
+
+use url::Url;
+
+use super::address::{Pattern, normal_host};
+use super::archive::names_in;
+use super::credentials::{Credentials, Helper};
+use super::environment::Environment;
+use super::error::{Result, error};
+use super::hcl::{self, Value};
+use super::{Address, Event, Events};
+
+#[derive(Default)]
+pub(super) struct Config {
+    /// The `provider_installation` block, and the file that holds it.
+    pub installation: Option<Installation>,
+    pub plugin_cache: Option<PathBuf>,
+    /// Whether the plugin cache may supply a provider that no checksum vouches for.
+    pub trusts_plugin_cache: bool,
+    pub credentials: Credentials,
+    /// Base URLs from `host` blocks, which take the place of discovery.
+    pub registry_urls: BTreeMap<String, Url>,
+}
+
+pub(super) struct Installation {
+    pub file: PathBuf,
+    methods: Vec<Method>,
+    dev_overrides: Vec<(Pattern, PathBuf)>,
+}
+
+struct Method {
+    place: Place,
+    include: Vec<Pattern>,
+    exclude: Vec<Pattern>,
+}
+
+/// Somewhere that providers come from.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub(super) enum Place {
+    Registry,
+    FilesystemMirror(PathBuf),
+    NetworkMirror(Url),
+    OciMirror,
+}
+
+impl Config {
+    pub fn load(environment: &Environment, events: Events) -> Result<Self> {
+        let mut config = Self {
+            plugin_cache: environment.path("TF_PLUGIN_CACHE_DIR"),
+            trusts_plugin_cache: environment
+                .is_true("TF_PLUGIN_CACHE_MAY_BREAK_DEPENDENCY_LOCK_FILE"),
+            ..Self::default()
+        };
+        for file in files(environment, events)? {
+            let text = fs_err::read_to_string(&file)?;
+            config
+                .merge(&file, &text, environment)
+                .map_err(|cause| error!("in the CLI config {}: {cause}", file.display()))?;
+        }
+        config.credentials.add_from(environment);
+        Ok(config)
+    }
+
+    /// The folder that `dev_overrides` gives for `address`.
+    pub fn dev_override(&self, address: &Address) -> Option<&Path> {
+        let overrides = &self.installation.as_ref()?.dev_overrides;
+        let (_, folder) = overrides.iter().find(|(key, _)| key.matches(address))?;
+        Some(folder)
+    }
+
+    /// Where `address` may come from, in order.
+    pub fn places(&self, address: &Address, environment: &Environment) -> Vec<Place> {
+        let Some(installation) = &self.installation else {
+            let local: Vec<_> = implied_mirrors(environment)
+                .into_iter()
+                .filter(|root| address.folder_in(root).is_dir())
+                .map(Place::FilesystemMirror)
+                .collect();
+            return if local.is_empty() { vec![Place::Registry] } else { local };
+        };
+        let any_match = |patterns: &[Pattern]| patterns.iter().any(|it| it.matches(address));
+        (installation.methods.iter())
+            .filter(|method| method.include.is_empty() || any_match(&method.include))
+            .filter(|method| !any_match(&method.exclude))
+            .map(|method| method.place.clone())
+            .collect()
+    }
+
+    /// Adds one file's settings. Those that have no bearing on providers are passed over.
+    fn merge(&mut self, file: &Path, text: &str, environment: &Environment) -> Result<()> {
+        for (key, value) in hcl::parse(text)? {
+            match key.as_str() {
+                "provider_installation" => {
+                    if let Some(first) = &self.installation {
+                        return Err(error!(
+                            "only one provider_installation block is allowed, and {} has one already",
+                            first.file.display()
+                        ));
+                    }
+                    self.installation = Some(Installation::read(file, &value)?);
+                }
+                "plugin_cache_dir" if self.plugin_cache.is_none() => {
+                    self.plugin_cache = value.text().map(|it| environment.expand(it).into());
+                }
+                "plugin_cache_may_break_dependency_lock_file" => {
+                    self.trusts_plugin_cache |= value.text() == Some("true");
+                }
+                "credentials" => {
+                    for (host, block) in value.entries() {
+                        if let Some(token) = block.get("token").and_then(Value::text) {
+                            self.credentials.add(host, token);
+                        }
+                    }
+                }
+                "credentials_helper" => {
+                    for (name, block) in value.entries() {
+                        self.credentials.helper = Some(Helper {
+                            name: name.to_owned(),
+                            arguments: strings(block, "args")?.map(str::to_owned).collect(),
+                            folder: config_folder(environment).unwrap_or_default(),
+                        });
+                    }
+                }
+                "host" => {
+                    for (host, block) in value.entries() {
+                        let url = block.get("services").and_then(|it| it.get("providers.v1"));
+                        if let Some((host, url)) = normal_host(host).zip(url.and_then(Value::text))
+                        {
+                            let url = https_url(url, "providers.v1")?;
+                            self.registry_urls.insert(host, url);
+                        }
+                    }
+                }
+                _ => {}
+            }
+        }
+        Ok(())
+    }
+}
+
+impl Installation {
+    fn read(file: &Path, block: &Value) -> Result<Self> {
+        let mut installation =
+            Self { file: file.to_owned(), methods: Vec::new(), dev_overrides: Vec::new() };
+        for (kind, blocks) in block.entries() {
+            if kind != "dev_overrides" {
+                for block in blocks.items() {
+                    installation.methods.push(Method::read(kind, block)?);
+                }
+                continue;
+            }
+            for (address, folder) in blocks.entries() {
+                let folder = (folder.text())
+                    .ok_or_else(|| error!("dev_overrides needs a folder for {address:?}"))?;
+                (installation.dev_overrides).push((address.parse()?, folder.into()));
+            }
+        }
+        Ok(installation)
+    }
+}
+
+impl Method {
+    fn read(kind: &str, block: &Value) -> Result<Self> {
+        let required = |key: &str| {
+            (block.get(key).and_then(Value::text)).ok_or_else(|| error!("{kind} needs a `{key}`"))
+        };
+        let place = match kind {
+            "direct" => Place::Registry,
+            "filesystem_mirror" => Place::FilesystemMirror(required("path")?.into()),
+            "network_mirror" => Place::NetworkMirror(https_url(required("url")?, kind)?),
+            "oci_mirror" => Place::OciMirror,
+            _ => {
+                return Err(error!(
+                    "{kind:?} is not an installation method. \
+                     Use direct, filesystem_mirror, network_mirror or dev_overrides"
+                ));
+            }
+        };
+        let patterns = |key| strings(block, key)?.map(str::parse).collect::<Result<_>>();
+        Ok(Self { place, include: patterns("include")?, exclude: patterns("exclude")? })
+    }
+}
+
+fn strings<'a>(block: &'a Value, key: &str) -> Result<impl Iterator<Item = &'a str> + use<'a>> {
+    let items = block.get(key).map(Value::items).unwrap_or_default();
+    if items.iter().any(|item| item.text().is_none()) {
+        return Err(error!("`{key}` must be a list of strings"));
+    }
+    Ok(items.iter().filter_map(Value::text))
+}
+
+fn https_url(text: &str, setting: &str) -> Result<Url> {
+    Url::parse(text)
+        .ok()
+        .filter(|url| url.scheme() == "https")
+        .ok_or_else(|| error!("{setting} needs a URL that starts with https://"))
+}
+
+/// The config files, in the order in which they are merged.
+fn files(environment: &Environment, events: Events) -> Result<Vec<PathBuf>> {
+    for variable in ["TF_CLI_CONFIG_FILE", "TERRAFORM_CONFIG"] {
+        let Some(file) = environment.path(variable) else {
+            continue;
+        };
+        if file.exists() {
+            return Ok(vec![file]);
+        }
+        events(Event::Warning(format!(
+            "{variable} names {}, which does not exist, so no CLI config is in effect",
+            file.display()
+        )));
+        return Ok(Vec::new());
+    }
+    let main =
+        [("HOME", ".tofurc"), ("HOME", ".terraformrc"), ("XDG_CONFIG_HOME", "opentofu/tofurc")];
+    let mut files = Vec::from_iter(existing(environment, &main).next());
+    if let Some(folder) = config_folder(environment) {
+        let names = names_in(&folder)?.into_iter();
+        let names = names.filter(|name| name.ends_with(".tfrc") || name.ends_with(".tfrc.json"));
+        files.extend(names.map(|name| folder.join(name)));
+    }
+    Ok(files)
+}
+
+fn config_folder(environment: &Environment) -> Option<PathBuf> {
+    let folders = [("HOME", ".terraform.d"), ("XDG_CONFIG_HOME", "opentofu")];
+    existing(environment, &folders).next()
+}
+
+/// Those of the paths, each given as a variable and a path below it, that exist.
+fn existing(environment: &Environment, paths: &[(&str, &str)]) -> impl Iterator<Item = PathBuf> {
+    paths
+        .iter()
+        .filter_map(|(variable, below)| Some(environment.path(variable)?.join(below)))
+        .filter(|path| path.exists())
+}
+
+/// The folders that act as mirrors when there is no `provider_installation` block.
+fn implied_mirrors(environment: &Environment) -> Vec<PathBuf> {
+    let home = |below: &str| Some(environment.path("HOME")?.join(below));
+    let mut mirrors = vec![PathBuf::from("terraform.d/plugins")];
+    mirrors.extend(home(".terraform.d/plugins"));
+    if cfg!(target_os = "macos") {
+        mirrors.extend(home("Library/Application Support/io.terraform/plugins"));
+        mirrors.push("/Library/Application Support/io.terraform/plugins".into());
+    }
+    let own_data = (environment.path("XDG_DATA_HOME")).or_else(|| home(".local/share"));
+    let shared_data = (environment.get("XDG_DATA_DIRS")).unwrap_or("/usr/local/share:/usr/share");
+    for data in own_data.into_iter().chain(std::env::split_paths(shared_data)) {
+        mirrors.extend(["opentofu/plugins", "terraform/plugins"].map(|below| data.join(below)));
+    }
+    mirrors
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    /// Loads a config from a home folder that holds `files`.
+    fn load(files: &[(&str, &str)], variables: &[(&str, &str)]) -> Result<Config> {
+        let home = tempfile::tempdir().unwrap();
+        for (name, text) in files {
+            let path = home.path().join(name);
+            fs_err::create_dir_all(path.parent().unwrap()).unwrap();
+            fs_err::write(path, text).unwrap();
+        }
+        let home = home.path().to_str().unwrap();
+        let variables = [&[("HOME", "~")], variables].concat().into_iter();
+        let environment = variables.map(|(name, value)| (name, value.replace('~', home)));
+        Config::load(&environment.collect(), &|_| {})
+    }
+
+    fn places(config: &Config, address: &str) -> Vec<Place> {
+        config.places(&address.parse().unwrap(), &Environment::default())
+    }
+
+    #[test]
+    fn methods_are_ordered_and_filtered_in_both_syntaxes() {
+        let hcl = r#"
+            disable_checkpoint = true
+            provider_installation {
+              dev_overrides { "acme/widget" = "/src/widget" }
+              filesystem_mirror { path = "/a", include = ["example.com/*/*"], exclude = ["example.com/x/*"] }
+              filesystem_mirror { path = "/b" }
+              network_mirror { url = "https://mirror.example/p/" include = ["hashicorp/*"] }
+              direct { exclude = ["hashicorp/*"] }
+            }"#;
+        let json = r#"{"provider_installation": [{
+            "dev_overrides": {"acme/widget": "/src/widget"},
+            "filesystem_mirror": [
+              {"path": "/a", "include": ["example.com/*/*"], "exclude": ["example.com/x/*"]},
+              {"path": "/b", "include": null}],
+            "network_mirror": {"url": "https://mirror.example/p/", "include": ["hashicorp/*"]},
+            "direct": [{"exclude": ["hashicorp/*"]}]}]}"#;
+        let folder = |path: &str| Place::FilesystemMirror(path.into());
+        let network = Place::NetworkMirror("https://mirror.example/p/".parse().unwrap());
+        for text in [hcl, &hcl.replace('\n', "\r\n"), json] {
+            let config = load(&[(".terraformrc", text)], &[]).unwrap();
+            assert_eq!(places(&config, "random"), [folder("/b"), network.clone()]);
+            assert_eq!(
+                places(&config, "example.com/a/b"),
+                [folder("/a"), folder("/b"), Place::Registry]
+            );
+            assert_eq!(places(&config, "example.com/x/b"), [folder("/b"), Place::Registry]);
+            assert_eq!(
+                config.dev_override(&"acme/widget".parse().unwrap()),
+                Some(Path::new("/src/widget"))
+            );
+        }
+    }
+
+    #[test]
+    fn files_and_variables_take_precedence_as_in_opentofu() {
+        let files = [
+            (".tofurc", r#"plugin_cache_dir = "/$A/${A}x""#),
+            (".terraformrc", r#"plugin_cache_dir = "/terraform""#),
+            ("named", r#"plugin_cache_dir = "/named""#),
+            (
+                ".terraform.d/credentials.tfrc.json",
+                r#"{"credentials": {"My-Host.example": {"token": "file"}}}"#,
+            ),
+        ];
+        let settings = |variables: &[(&str, &str)]| {
+            let config = load(&files, variables).unwrap();
+            let token = config.credentials.token("my-host.example").unwrap();
+            format!("{} {token:?}", config.plugin_cache.unwrap().display())
+        };
+        assert_eq!(settings(&[("A", "a")]), r#"/a/ax Some("file")"#);
+        assert_eq!(settings(&[("TF_CLI_CONFIG_FILE", "~/named")]), "/named None");
+        assert_eq!(
+            settings(&[
+                ("TF_PLUGIN_CACHE_DIR", "/variable"),
+                ("TF_TOKEN_my__host_example", "variable\r\n")
+            ]),
+            r#"/variable Some("variable")"#
+        );
+    }
+
+    #[test]
+    fn mistakes_name_the_file_and_the_cause() {
+        for (body, cause) in [
+            ("mirror {}", "\"mirror\" is not an installation method"),
+            ("filesystem_mirror {}", "needs a `path`"),
+            (r#"network_mirror { url = "http://a/" }"#, "https://"),
+            (r#"direct { include = ["a*/b"] }"#, "a lone `*`"),
+            ("} provider_installation {", "only one"),
+            ("direct {", "line 1: expected a closing `}`"),
+        ] {
+            let text = format!("provider_installation {{ {body} }}");
+            let message = load(&[(".tofurc", &text)], &[]).err().unwrap().to_string();
+            assert!(message.contains(".tofurc: "), "{message}");
+            assert!(message.contains(cause), "{message}");
+        }
+    }
+}
