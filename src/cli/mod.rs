@@ -1,8 +1,101 @@
-//! The commands.
+//! The commands, and the choice between running one and serving the engine.
 
+mod files;
+mod install;
+mod plugin_folder;
+mod providers;
+mod wrap;
+
+use std::ffi::OsString;
+use std::io::{self, Write};
+use std::net::SocketAddr;
 use std::process::ExitCode;
+use std::{env, thread};
+
+use anyhow::Result;
+use clap::Parser;
+
+use crate::loader::Installation;
+
+/// Values and schemas are walked by recursion, and providers nest them deeply.
+const STACK_SIZE: usize = 64 << 20;
+
+const EXAMPLE: &str = "\
+To use a provider in a Pulumi project:
+  trestle install
+  pulumi package add trestle hashicorp/random 3.9.0";
+
+#[derive(Parser)]
+#[command(name = "trestle", version, about, after_help = EXAMPLE)]
+enum Command {
+    Install(install::Args),
+    Wrap(wrap::Args),
+    Providers(providers::Args),
+    /// Start the plugin by hand, as under a debugger, and print its port
+    ///
+    /// Pulumi attaches to it when run with PULUMI_DEBUG_PROVIDERS=trestle:PORT. For a wrapped
+    /// plugin, run `pulumi-resource-NAME serve` and use its name.
+    Serve,
+}
 
 /// Runs the command in the process's arguments, or serves the engine if it was launched as a plugin.
 pub fn run() -> ExitCode {
-    ExitCode::FAILURE
+    // On Linux a provider dies with the thread that started it, so this one lasts as long as we do.
+    let worker = thread::Builder::new().name("trestle".into()).stack_size(STACK_SIZE);
+    let outcome = worker.spawn(dispatch).map_err(Into::into).and_then(|worker| {
+        // A panic has printed its own message.
+        worker.join().unwrap_or(Ok(ExitCode::FAILURE))
+    });
+    outcome.unwrap_or_else(|error| {
+        let is_closed_pipe = |it: &io::Error| it.kind() == io::ErrorKind::BrokenPipe;
+        if !error.downcast_ref().is_some_and(is_closed_pipe) {
+            eprintln!("error: {error:#}");
+        }
+        ExitCode::FAILURE
+    })
+}
+
+fn dispatch() -> Result<ExitCode> {
+    let words: Vec<OsString> = env::args_os().skip(1).collect();
+    if let Some(address) = engine_address(&words) {
+        return Ok(crate::server::serve(Some(address.to_owned())));
+    }
+    // Pulumi's plugins answer this flag with the bare version.
+    if words == ["-version"] {
+        writeln!(io::stdout(), "{}", Installation::current()?.version)?;
+        return Ok(ExitCode::SUCCESS);
+    }
+    match Command::parse() {
+        Command::Install(args) => install::run(args)?,
+        Command::Wrap(args) => wrap::run(args)?,
+        Command::Providers(args) => providers::run(args)?,
+        Command::Serve => return Ok(crate::server::serve(None)),
+    }
+    Ok(ExitCode::SUCCESS)
+}
+
+/// The engine launches a plugin with flags of its own, which we ignore, and then its address.
+fn engine_address(words: &[OsString]) -> Option<&str> {
+    let (last, flags) = words.split_last()?;
+    let is_command = flags.first().is_some_and(|word| !word.as_encoded_bytes().starts_with(b"-"));
+    last.to_str().filter(|address| !is_command && address.parse::<SocketAddr>().is_ok())
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_launch_is_told_from_a_command() {
+        for (line, address) in [
+            ("127.0.0.1:5000", Some("127.0.0.1:5000")),
+            ("--logtostderr -v=9 --tracing file:t --new [::1]:5000", Some("[::1]:5000")),
+            ("wrap random --out 127.0.0.1:5000", None),
+            ("--help", None),
+            ("", None),
+        ] {
+            let words: Vec<_> = line.split_whitespace().map(OsString::from).collect();
+            assert_eq!(engine_address(&words), address, "{line}");
+        }
+    }
 }

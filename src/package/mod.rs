@@ -1,1 +1,141 @@
-//! What names a wrapped provider: arguments, the parameter value and the wrap manifest.
+//! What names a wrapped provider: the user's arguments, the parameter value that SDKs and stacks
+//! carry, and the manifest of a wrapped plugin.
+
+mod arguments;
+mod file_name;
+mod manifest;
+mod value;
+
+use std::collections::BTreeSet;
+
+pub use self::arguments::Arguments;
+pub use self::file_name::FileName;
+pub use self::manifest::Manifest;
+
+/// The version of a provider that does not say which it is.
+pub const UNKNOWN_VERSION: &str = "0.0.0";
+
+/// A Terraform provider as a Pulumi package.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Package {
+    pub name: String,
+    /// Strict semver, without a leading `v`.
+    pub version: String,
+    pub source: Source,
+    includes: BTreeSet<String>,
+    excludes: BTreeSet<String>,
+}
+
+/// Where the provider's binary comes from.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Source {
+    Remote {
+        /// `host/namespace/type`, in lower case.
+        address: String,
+        checksums: Vec<String>,
+    },
+    Local {
+        /// As the user typed it, so that a relative path works in every checkout.
+        path: String,
+        /// Changes with the binary, and with it the key of the engine's schema cache. It is never
+        /// compared: each machine may have a build of its own.
+        fingerprint: Option<String>,
+    },
+}
+
+/// Arguments, a parameter value or a manifest that names no package, worded for the user.
+#[derive(Debug, thiserror::Error)]
+#[error("{0}")]
+pub struct Error(String);
+
+impl Package {
+    /// The provider's full Terraform address. A local binary has none, so it gets the one that
+    /// Terraform assumes for a provider that a module does not declare.
+    pub fn address(&self) -> String {
+        match &self.source {
+            Source::Remote { address, .. } => address.clone(),
+            Source::Local { .. } => {
+                format!("registry.opentofu.org/hashicorp/{}", self.source.provider_type())
+            }
+        }
+    }
+
+    /// Whether `--include` and `--exclude` leave this resource, data source or function in.
+    pub fn exposes(&self, terraform_name: &str) -> bool {
+        (self.includes.is_empty() || self.includes.contains(terraform_name))
+            && !self.excludes.contains(terraform_name)
+    }
+
+    /// The provider's namespace in its registry.
+    pub fn publisher(&self) -> Option<String> {
+        match &self.source {
+            Source::Remote { address, .. } => address.rsplit('/').nth(1).map(str::to_owned),
+            Source::Local { .. } => None,
+        }
+    }
+
+    /// Where the public registries require a provider's code to be.
+    pub fn repository(&self) -> Option<String> {
+        let (owner, provider) = (self.publisher()?, self.source.provider_type());
+        Some(format!("https://github.com/{owner}/terraform-provider-{provider}"))
+    }
+}
+
+impl Source {
+    /// The last part of the provider's address, such as `random`.
+    pub fn provider_type(&self) -> &str {
+        match self {
+            Self::Remote { address, .. } => address.rsplit('/').next().unwrap_or(address),
+            Self::Local { path, .. } => FileName::of(path).map_or(path, |it| it.provider_type),
+        }
+    }
+}
+
+/// Refuses what a later Trestle wrote, before its fields are looked at.
+fn check_format(what: &str, found: u64, known: u64) -> Result<(), Error> {
+    if found > known {
+        return Err(Error(format!(
+            "{what} has format {found}, and this Trestle reads formats up to {known}. \
+             Upgrade Trestle"
+        )));
+    }
+    Ok(())
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn package(value: &str) -> Package {
+        Package::from_value(value.as_bytes()).unwrap()
+    }
+
+    #[test]
+    fn a_registry_address_gives_the_publisher_and_the_repository() {
+        let b2 = package(r#"{"remote":{"url":"example.com/backblaze/b2","version":"0.8.9"}}"#);
+        assert_eq!(b2.address(), "example.com/backblaze/b2");
+        assert_eq!(b2.publisher().unwrap(), "backblaze");
+        assert_eq!(b2.repository().unwrap(), "https://github.com/backblaze/terraform-provider-b2");
+    }
+
+    #[test]
+    fn a_local_binary_has_the_default_address_whatever_the_package_is_called() {
+        let local =
+            package(r#"{"local":{"path":"./terraform-provider-x_v1.0.0"},"providerName":"y"}"#);
+        assert_eq!(local.address(), "registry.opentofu.org/hashicorp/x");
+        assert_eq!((local.publisher(), local.repository()), (None, None));
+    }
+
+    #[test]
+    fn filters_choose_what_is_exposed() {
+        for (filters, exposed) in [
+            (r#""includes":null"#, [true, true]),
+            (r#""includes":["x_a"]"#, [true, false]),
+            (r#""excludes":["x_a"]"#, [false, true]),
+        ] {
+            let x =
+                package(&format!(r#"{{"local":{{"path":"./terraform-provider-x"}},{filters}}}"#));
+            assert_eq!(["x_a", "x_ab"].map(|name| x.exposes(name)), exposed, "{filters}");
+        }
+    }
+}

@@ -1,0 +1,50 @@
+//! Writes files that another process may be reading or running.
+
+use std::io::{self, Write};
+use std::os::unix::fs::PermissionsExt;
+use std::path::Path;
+
+use anyhow::{Context, Result};
+
+pub const EXECUTABLE: u32 = 0o755;
+pub const PLAIN: u32 = 0o644;
+
+/// Puts what `write` writes at `path` in one step: nobody sees half of it, and a process that runs
+/// the old file keeps running.
+pub fn replace(
+    path: &Path,
+    mode: u32,
+    write: impl FnOnce(&mut std::fs::File) -> io::Result<()>,
+) -> Result<()> {
+    let attempt = || -> io::Result<()> {
+        let folder = path.parent().unwrap_or(path);
+        fs_err::create_dir_all(folder)?;
+        let mut file = tempfile::Builder::new()
+            .permissions(PermissionsExt::from_mode(mode))
+            .tempfile_in(folder)?;
+        write(file.as_file_mut())?;
+        Ok(file.into_temp_path().persist(path)?)
+    };
+    attempt().with_context(|| format!("cannot write {}", path.display()))
+}
+
+pub fn write_text(path: &Path, text: &str) -> Result<()> {
+    replace(path, PLAIN, |file| file.write_all(text.as_bytes()))
+}
+
+pub fn copy_executable(from: &Path, to: &Path) -> Result<()> {
+    let mut original = fs_err::File::open(from)?;
+    replace(to, EXECUTABLE, |file| io::copy(original.file_mut(), file).map(drop))
+}
+
+pub fn remove_if_present(path: &Path) -> io::Result<()> {
+    match fs_err::remove_file(path) {
+        Err(error) if error.kind() == io::ErrorKind::NotFound => Ok(()),
+        outcome => outcome,
+    }
+}
+
+/// Whether anything has this name, a dangling link included.
+pub fn is_taken(path: &Path) -> bool {
+    path.symlink_metadata().is_ok()
+}

@@ -1,0 +1,112 @@
+//! `trestle install`: put this binary where Pulumi looks for plugins.
+
+use std::io::{self, Write};
+use std::path::PathBuf;
+
+use anyhow::{Result, ensure};
+use semver::Version;
+
+use super::files;
+use super::plugin_folder::{PluginFolder, forget_schemas};
+use crate::loader::{GO_BRIDGE, TRESTLE};
+
+/// Install Trestle as a Pulumi plugin, or in the place of Pulumi's Go bridge
+///
+/// Copies this binary into Pulumi's plugin folder, $PULUMI_HOME/plugins. Run it again after an
+/// upgrade of Trestle.
+#[derive(clap::Args)]
+pub struct Args {
+    /// Serve existing SDKs and stacks as the `terraform-provider` plugin, keeping the original
+    ///
+    /// Without a version, every installed version of that plugin is replaced. A named version need
+    /// not be installed.
+    #[arg(long, value_name = "VERSION", value_parser = plugin_version)]
+    as_go_bridge: Option<Option<Version>>,
+    /// Undo --as-go-bridge, for one version or for all
+    #[arg(long, value_name = "VERSION", value_parser = plugin_version)]
+    #[arg(conflicts_with = "as_go_bridge")]
+    restore_go_bridge: Option<Option<Version>>,
+}
+
+pub fn run(args: Args) -> Result<()> {
+    let out = &mut io::stdout();
+    if let Some(version) = args.as_go_bridge {
+        let folders = go_bridge_folders(version)?;
+        ensure!(
+            !folders.is_empty(),
+            "no version of the {GO_BRIDGE} plugin is installed. Name the one that Pulumi.yaml \
+             pins, as in `trestle install --as-go-bridge 1.1.4`"
+        );
+        for folder in folders {
+            stand_in(&folder)?;
+            writeln!(out, "Trestle now serves as {GO_BRIDGE} {}", folder.version)?;
+        }
+        writeln!(out, "To go back: trestle install --restore-go-bridge")?;
+    } else if let Some(version) = args.restore_go_bridge {
+        let mut folders = go_bridge_folders(version)?;
+        folders.retain(|folder| mark(folder).exists());
+        if folders.is_empty() {
+            writeln!(out, "Nothing to restore: Trestle is not serving as {GO_BRIDGE}")?;
+        }
+        for folder in folders {
+            writeln!(out, "{}", restore(&folder)?)?;
+        }
+    } else {
+        let folder = PluginFolder::new(TRESTLE, env!("CARGO_PKG_VERSION").parse()?)?;
+        folder.install_self()?;
+        writeln!(out, "Installed {}", folder.executable().display())?;
+        writeln!(
+            out,
+            "To add a provider to a project: pulumi package add trestle hashicorp/random"
+        )?;
+    }
+    Ok(())
+}
+
+fn plugin_version(text: &str) -> Result<Version, &'static str> {
+    text.trim_start_matches('v').parse().map_err(|_| "write a full version, such as 1.1.4")
+}
+
+fn go_bridge_folders(version: Option<Version>) -> Result<Vec<PluginFolder>> {
+    match version {
+        Some(version) => Ok(vec![PluginFolder::new(GO_BRIDGE, version)?]),
+        None => PluginFolder::all(GO_BRIDGE),
+    }
+}
+
+/// The steps are ordered so that the plugin is never missing, and a run that is cut short can be
+/// repeated or undone.
+fn stand_in(folder: &PluginFolder) -> Result<()> {
+    let is_original = !mark(folder).exists() && !folder.unfinished_mark().exists();
+    if is_original && folder.executable().exists() {
+        files::copy_executable(&folder.executable(), &original(folder))?;
+    }
+    files::write_text(&mark(folder), "To undo: trestle install --restore-go-bridge\n")?;
+    folder.install_self()
+}
+
+/// Returns what to tell the user.
+fn restore(folder: &PluginFolder) -> Result<String> {
+    let version = folder.version.to_string();
+    let report = if original(folder).exists() {
+        files::copy_executable(&original(folder), &folder.executable())?;
+        fs_err::remove_file(mark(folder))?;
+        fs_err::remove_file(original(folder))?;
+        format!("Restored {GO_BRIDGE} {version}")
+    } else {
+        // Pulumi takes any folder for an installed plugin, even an empty one.
+        fs_err::remove_dir_all(&folder.path)?;
+        format!("Removed Trestle as {GO_BRIDGE} {version}; Pulumi downloads that when it is needed")
+    };
+    forget_schemas(GO_BRIDGE, &version)?;
+    Ok(report)
+}
+
+/// Says that the folder's executable is Trestle.
+fn mark(folder: &PluginFolder) -> PathBuf {
+    folder.path.join("served-by-trestle.txt")
+}
+
+fn original(folder: &PluginFolder) -> PathBuf {
+    folder.executable().with_added_extension("original")
+}

@@ -1,0 +1,141 @@
+//! Which plugin this process is. One binary serves as Trestle, in the Go bridge's place and as a
+//! wrapped provider, and only the place that it runs from tells them apart.
+
+use std::path::{self, Path, PathBuf};
+use std::{env, io};
+
+use semver::Version;
+
+use super::{Error, Loaded, load, local, locate};
+use crate::package::Manifest;
+use crate::registry::Event;
+
+/// Our own name as a plugin.
+pub const TRESTLE: &str = "trestle";
+/// The Go bridge's name as a plugin.
+pub const GO_BRIDGE: &str = "terraform-provider";
+
+const EXECUTABLE_PREFIX: &str = "pulumi-resource-";
+
+/// The plugin that the engine takes us for. SDKs and stacks pin its name and version.
+#[derive(Clone, Debug)]
+pub struct Installation {
+    pub name: String,
+    pub version: String,
+    folder: PathBuf,
+    manifest: Option<Manifest>,
+}
+
+impl Installation {
+    pub fn current() -> Result<Self, Error> {
+        // The path that we were launched by comes first, since a plugin may be a link to Trestle.
+        // The real one finds the manifest of a wrapped plugin that is linked into `PATH`.
+        let launched = env::args_os().next().map(PathBuf::from).unwrap_or_default();
+        let real = Self::at(&fs_err::canonicalize(env::current_exe()?)?)?;
+        if launched.components().count() < 2 {
+            return Ok(real);
+        }
+        let launched = Self::at(&path::absolute(launched)?)?;
+        let is_link_to_wrapped = real.is_wrapped() && real.name == launched.name;
+        Ok(if is_link_to_wrapped && !launched.is_wrapped() { real } else { launched })
+    }
+
+    fn at(executable: &Path) -> Result<Self, Error> {
+        let folder = executable.parent().unwrap_or(executable).to_owned();
+        let name = last_part(executable).strip_prefix(EXECUTABLE_PREFIX).unwrap_or(TRESTLE);
+        let manifest = match name {
+            TRESTLE | GO_BRIDGE => None,
+            _ => read_manifest(&folder)?.filter(|manifest| manifest.package.name == name),
+        };
+        let version = match (Self::version_of_folder(&folder, name), &manifest) {
+            (Some(version), _) => version.to_string(),
+            (None, Some(manifest)) => manifest.package.version.clone(),
+            (None, None) => env!("CARGO_PKG_VERSION").to_owned(),
+        };
+        Ok(Self { name: name.to_owned(), version, folder, manifest })
+    }
+
+    /// The version of plugin `name` that the engine looks for in `folder`.
+    pub fn version_of_folder(folder: &Path, name: &str) -> Option<Version> {
+        last_part(folder).strip_prefix(&format!("resource-{name}-v"))?.parse().ok()
+    }
+
+    pub fn stands_in_for_go_bridge(&self) -> bool {
+        self.name == GO_BRIDGE
+    }
+
+    /// Whether `trestle wrap` made this plugin, so that it serves one provider and takes no parameters.
+    pub fn is_wrapped(&self) -> bool {
+        self.manifest.is_some()
+    }
+
+    /// The provider of a wrapped plugin.
+    pub fn wrapped(&self, events: &dyn Fn(Event)) -> Result<Option<Loaded>, Error> {
+        let Some(manifest) = &self.manifest else { return Ok(None) };
+        let loaded = load(manifest.package.clone(), |package| {
+            if manifest.bundled {
+                local::find(&self.folder.join(manifest.bundle_name()))
+            } else {
+                locate(package, events)
+            }
+        });
+        loaded.map(Some)
+    }
+}
+
+/// The file that the engine runs for plugin `name`.
+pub fn executable_name(name: &str) -> String {
+    format!("{EXECUTABLE_PREFIX}{name}")
+}
+
+/// The wrap manifest in `folder`, if there is one.
+pub fn read_manifest(folder: &Path) -> Result<Option<Manifest>, Error> {
+    let path = folder.join(Manifest::FILE_NAME);
+    let text = match fs_err::read_to_string(&path) {
+        Err(error) if error.kind() == io::ErrorKind::NotFound => return Ok(None),
+        text => text?,
+    };
+    Manifest::parse(&text).map(Some).map_err(|cause| {
+        Error::Invalid(format!("cannot use the manifest {}: {cause}", path.display()))
+    })
+}
+
+fn last_part(path: &Path) -> &str {
+    path.file_name().and_then(|name| name.to_str()).unwrap_or_default()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    const OWN_VERSION: &str = env!("CARGO_PKG_VERSION");
+
+    #[test]
+    fn the_place_gives_the_name_and_the_version() {
+        for (path, name, version) in [
+            ("/usr/bin/trestle", "trestle", OWN_VERSION),
+            ("/p/resource-trestle-v7.0.0/pulumi-resource-trestle", "trestle", "7.0.0"),
+            ("/p/resource-other-v7.0.0/pulumi-resource-trestle", "trestle", OWN_VERSION),
+            (
+                "/p/resource-terraform-provider-v1.1.4-rc.1/pulumi-resource-terraform-provider",
+                "terraform-provider",
+                "1.1.4-rc.1",
+            ),
+        ] {
+            let found = Installation::at(path.as_ref()).unwrap();
+            assert_eq!((&*found.name, &*found.version), (name, version));
+            assert_eq!(found.stands_in_for_go_bridge(), name == GO_BRIDGE);
+        }
+    }
+
+    #[test]
+    fn a_manifest_applies_only_to_the_plugin_that_it_names() {
+        let folder = tempfile::tempdir().unwrap();
+        let manifest = r#"{"format":1,"package":{"remote":{"url":"a.b/c/d","version":"2.0.0"}}}"#;
+        fs_err::write(folder.path().join("trestle.json"), manifest).unwrap();
+        let at = |name| Installation::at(&folder.path().join(name)).unwrap();
+        assert!(at("pulumi-resource-d").is_wrapped());
+        assert_eq!(at("pulumi-resource-d").version, "2.0.0");
+        assert!(!at("pulumi-resource-e").is_wrapped() && !at("trestle").is_wrapped());
+    }
+}

@@ -1,0 +1,130 @@
+//! The words after `pulumi package add trestle`. They are the Go bridge's.
+
+use std::collections::BTreeSet;
+
+use clap::Parser;
+
+use super::{Error, Package, Source};
+
+const USAGE: &str = "pulumi package add trestle -- SOURCE [VERSION] [OPTIONS]";
+const RESERVED_NAMES: [&str; 2] = ["pulumi", "input"];
+
+/// A provider as a user asks for it.
+#[derive(Clone, Debug, clap::Args)]
+pub struct Arguments {
+    /// An address such as hashicorp/random, or the path of a binary, starting with . or /
+    pub source: String,
+    /// A version or a range, such as 3.9.0 or "~> 3.6" [default: the newest]
+    pub version: Option<String>,
+    /// The package's name [default: the provider's]
+    #[arg(long = "provider-name", visible_alias = "name", value_name = "NAME")]
+    name: Option<String>,
+    /// Keep only these resources, data sources and functions, by their Terraform names
+    #[arg(long, value_name = "NAMES", value_delimiter = ',')]
+    include: Vec<String>,
+    /// Leave out these resources, data sources and functions
+    #[arg(long, value_name = "NAMES", value_delimiter = ',')]
+    exclude: Vec<String>,
+}
+
+#[derive(Parser)]
+#[command(no_binary_name = true, override_usage = USAGE, about = None)]
+struct Words {
+    #[command(flatten)]
+    arguments: Arguments,
+    // The Go bridge's documentation flags. A project file may hold them, so they are let through.
+    #[arg(long = "fullDocs", hide = true, num_args = 0..=1, require_equals = true)]
+    _full_docs: Option<Option<String>>,
+    #[arg(long = "upstreamRepoPath", hide = true)]
+    _upstream_repo_path: Option<String>,
+    #[arg(long = "indexDocOutDir", hide = true)]
+    _index_doc_out_dir: Option<String>,
+}
+
+impl Arguments {
+    pub fn parse(words: &[String]) -> Result<Self, Error> {
+        Words::try_parse_from(words).map(|words| words.arguments).map_err(|error| {
+            Error(error.to_string().trim_start_matches("error: ").trim_end().to_owned())
+        })
+    }
+
+    /// Whether the source is a path rather than an address.
+    pub fn is_local(&self) -> bool {
+        self.source.starts_with(['.', '/'])
+    }
+
+    /// The package that these arguments ask for, once the provider has been found.
+    pub fn package(&self, source: Source, version: String) -> Result<Package, Error> {
+        let name = self.name.as_deref().filter(|name| !name.is_empty());
+        let name = name.unwrap_or(source.provider_type()).to_owned();
+        let is_name = name.starts_with(|c: char| c.is_ascii_alphabetic())
+            && name.chars().all(|c| c.is_ascii_alphanumeric() || c == '-' || c == '_');
+        if !is_name {
+            return Err(Error(format!(
+                "{name:?} cannot be a package's name, which is a letter followed by letters, \
+                 digits, `-` and `_`. Choose one with --provider-name"
+            )));
+        }
+        if RESERVED_NAMES.contains(&name.as_str()) {
+            return Err(Error(format!(
+                "Pulumi reserves the package name {name}. Choose another with --provider-name"
+            )));
+        }
+        let (includes, excludes) = (names(&self.include), names(&self.exclude));
+        if let Some(both) = includes.intersection(&excludes).next() {
+            return Err(Error(format!(
+                "{both} is in both --include and --exclude. Remove it from one of them"
+            )));
+        }
+        Ok(Package { name, version, source, includes, excludes })
+    }
+}
+
+fn names(listed: &[String]) -> BTreeSet<String> {
+    listed.iter().map(|name| name.trim().to_owned()).filter(|name| !name.is_empty()).collect()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn package(words: &[&str]) -> Result<Package, Error> {
+        let words: Vec<_> = words.iter().map(|word| word.to_string()).collect();
+        let arguments = Arguments::parse(&words)?;
+        let source = Source::Local { path: arguments.source.clone(), fingerprint: None };
+        arguments.package(source, "0.0.0".to_owned())
+    }
+
+    #[test]
+    fn lists_are_read_as_people_type_them() {
+        let path = "./terraform-provider-x";
+        let typed = package(&["--include", "x_b, x_a,", path, "--include=x_c", "--exclude", "x_d"]);
+        let clean = package(&[path, "--include=x_a,x_b,x_c", "--exclude=x_d"]);
+        assert_eq!(typed.unwrap(), clean.unwrap());
+    }
+
+    #[test]
+    fn documentation_flags_change_nothing() {
+        let path = "./terraform-provider-x";
+        for flags in [&["--fullDocs"][..], &["--fullDocs=true"], &["--upstreamRepoPath", "."]] {
+            assert_eq!(package(&[flags, &[path]].concat()).unwrap(), package(&[path]).unwrap());
+        }
+    }
+
+    #[test]
+    fn mistakes_name_the_way_out() {
+        let path = "./terraform-provider-x";
+        for (words, message) in [
+            (&[][..], "<SOURCE>"),
+            (&[path, "--includes", "a"], "'--include'"),
+            (&[path, "--include", "a,b", "--exclude", "b"], "b is in both"),
+            (&[path, "--provider-name", "../a"], "\"../a\" cannot be a package's name"),
+            (&["./terraform-provider-x.old"], "--provider-name"),
+            (&["./terraform-provider-1x"], "--provider-name"),
+            (&["./terraform-provider-pulumi"], "reserves the package name"),
+        ] {
+            let error = package(words).unwrap_err().to_string();
+            assert!(error.contains(message), "{words:?}: {error}");
+        }
+    }
+}
