@@ -1,0 +1,71 @@
+//! The config to go with an imported object.
+//!
+//! A schema tells neither defaults nor conflicts, so the provider is asked. A first draft holds
+//! what the state sets; then one member at a time is put in or left out, wherever the provider
+//! complains, for as long as that makes its verdict better.
+
+mod draft;
+mod verdict;
+
+use self::{
+    draft::{Choices, Draft},
+    verdict::Verdict,
+};
+use crate::{
+    cty::{Kind, Value},
+    plan::propose,
+    provider::{Failure, Instance, Provider, Subject},
+};
+
+/// Bounds the calls spent on complaints that no edit answers.
+const MAX_TRIALS: usize = 100;
+
+/// A config that validates and plans no change, or the nearest to one that the state allows.
+/// It holds only values from the state.
+pub async fn import_inputs(
+    provider: &dyn Provider,
+    subject: &Subject,
+    instance: &Instance,
+) -> Result<Value, Failure> {
+    let write = |choices| Draft::new(&subject.schema.block, &instance.state, choices);
+    let mut draft = write(Choices::new());
+    let mut verdict = judge(provider, subject, instance, &draft.config).await?;
+    let mut edits = draft.edits(&verdict).into_iter();
+    for _ in 0..MAX_TRIALS {
+        let Some(edit) = edits.next() else { break };
+        let trial = write(draft.choices_with(&edit));
+        let outcome = judge(provider, subject, instance, &trial.config).await?;
+        // Three members that exclude each other are as wrong as two.
+        let is_on_the_way = edit.drops_a_culprit && outcome.has_other_errors_than(&verdict);
+        if outcome.is_better_than(&verdict) || is_on_the_way {
+            (draft, verdict) = (trial, outcome);
+            edits = draft.edits(&verdict).into_iter();
+        }
+    }
+    Ok(draft.config)
+}
+
+async fn judge(
+    provider: &dyn Provider,
+    subject: &Subject,
+    instance: &Instance,
+    config: &Value,
+) -> Result<Verdict, Failure> {
+    let block = &subject.schema.block;
+    let (mut prior, mut config) = (instance.clone(), config.clone().normalized());
+    // What the provider cannot read back, such as a password, is for the user to add. Until then
+    // an unknown stands in, so that the rest can be planned.
+    for (name, _) in block.members.iter().filter(|(_, it)| it.required && !it.is_block()) {
+        if let Some(value @ Value::Null) = config.get_mut(name) {
+            *value = Value::Unknown;
+        }
+    }
+    let validation = provider.validate(Kind::Resource, subject, &config).await?;
+    // Providers trust what they are asked to plan, and may crash on an invalid config.
+    if validation.has_errors() {
+        return Ok(Verdict::invalid(validation.diagnostics));
+    }
+    let proposed = propose(block, &mut prior.state, &mut config);
+    let plan = provider.plan(subject, &prior, &proposed, &config).await?;
+    Ok(Verdict::planned(block, &prior.state, validation.diagnostics, plan))
+}
