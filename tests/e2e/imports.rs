@@ -84,6 +84,64 @@ fn conflicts_are_dropped_and_zero_values_that_differ_from_the_default_are_kept()
     assert_eq!(plugin.import(&aws.token("Vpc"), "absent", "vpc-00000000").unwrap().id, "");
 }
 
+#[test]
+fn zero_values_are_kept_at_every_nesting_where_a_default_would_replace_them() {
+    for package in SDKS.map(Package::test) {
+        let (cloud, plugin) = TestCloud::with_plugin(&package.name);
+        let round_trip = |kind: &str, inputs: &Value| {
+            let id = plugin.create(&package.token(kind), "made", inputs.clone()).id;
+            import_clean(&plugin, &package.token(kind), &id).inputs
+        };
+
+        let values = round_trip("Values", &json!({"name": "a", "enabled": false, "fallback": ""}));
+        assert_eq!((&values["enabled"], &values["fallback"]), (&json!(false), &json!("")));
+        assert_eq!(values.get("flag"), None);
+
+        let (blank, owner) =
+            (json!({"key": "a", "role": ""}), json!({"key": "b", "role": "OWNER"}));
+        let outer = merged(&owner, json!({"innerLists": [blank], "innerSets": [blank]}));
+        let inputs = json!({
+            "name": "b", "singleBlock": blank, "listBlocks": [blank, outer], "setBlocks": [outer],
+        });
+        assert_eq!(visible(&round_trip("Defaulted", &inputs)), inputs, "{}", package.name);
+
+        // A required value that cannot be read back does not hide the others.
+        cloud.faults(json!([{"on": "read", "set": {"name": null}}]));
+        let nameless = plugin.import(&package.token("Values"), "nameless", "a").unwrap().inputs;
+        assert_eq!((nameless.get("name"), &nameless["enabled"]), (None, &json!(false)));
+    }
+}
+
+#[test]
+fn null_and_each_kind_of_empty_value_stay_apart_in_both_directions() {
+    let fw = Package::test("fw");
+    let (_cloud, plugin) = TestCloud::with_plugin("fw");
+    let values = [json!(null), json!(""), json!([]), json!({}), json!([{}])];
+    let dynamic = values.map(|value| ("Values", "anything", value));
+    let typed = [
+        ("Values", "text", json!("")),
+        ("Values", "strings", json!([])),
+        ("Values", "strings", json!([""])),
+        ("Values", "tags", json!({})),
+        ("Values", "tags", json!({"x": ""})),
+        ("Values", "object", json!({})),
+        ("Plain", "listItems", json!([])),
+        ("Plain", "listItems", json!([{}])),
+        ("Plain", "listBlocks", json!([{}])),
+        ("Plain", "singleBlock", json!({})),
+    ];
+    for (index, (kind, key, value)) in dynamic.into_iter().chain(typed).enumerate() {
+        let (token, bare) = (fw.token(kind), json!({"name": format!("case-{index}")}));
+        let made = plugin.create(&token, "made", merged(&bare, json!({key: value})));
+        let imported = import_clean(&plugin, &token, &made.id);
+        for properties in [&made.outputs, &imported.outputs, &imported.inputs] {
+            assert_eq!(properties[key], value, "{key} in {properties}");
+        }
+        let expected = if value.is_null() { "same" } else { "update" };
+        assert_eq!(plugin.preview(&imported, bare).unwrap().op, expected, "{key}: {value}");
+    }
+}
+
 /// The ID with which the provider imports a resource of the test stack.
 fn import_id(entry: &Value) -> String {
     let joined = |keys: [&str; 2]| keys.map(|key| text(&entry["outputs"][key])).join("/");

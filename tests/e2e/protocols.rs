@@ -38,7 +38,7 @@ fn terraform_messages_match_a_protocol_5_provider() {
 
 #[test]
 fn terraform_messages_match_a_protocol_6_provider() {
-    let provider = embedded_facts(&Package::upstream("kubernetes").path);
+    let provider = embedded_facts(&Package::upstream("restapi").path);
     let renames = [
         ("tfplugin.", "tfplugin6."),
         (".Attribute6.", ".Attribute."),

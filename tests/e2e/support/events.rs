@@ -79,6 +79,16 @@ impl Run {
         self.diagnostics("error")
     }
 
+    /// The errors about one resource, joined. There must be some.
+    #[track_caller]
+    pub fn error_of(&self, name: &str) -> String {
+        let errors = self.payloads("diagnosticEvent").filter(|it| it["severity"] == "error");
+        let errors = errors.filter(|it| it["urn"].is_string() && name_of(it) == name);
+        let text = String::from_iter(errors.filter_map(|it| it["message"].as_str()));
+        assert!(!text.is_empty(), "no error about {name} came from {self}");
+        text
+    }
+
     #[track_caller]
     pub fn without_warnings(self) -> Self {
         assert!(self.warnings().is_empty(), "warnings came from {self}");

@@ -6,7 +6,7 @@
 //! | Call one plugin process, far cheaper than the CLI | [`Plugin`] and [`Resource`] |
 //! | Run `trestle` or anything else, off the network | [`Sandbox`] |
 //! | Name a Terraform provider | [`Package`] |
-//! | Have a cloud | [`Moto`], [`JsonStore`] |
+//! | Have a cloud | [`Moto`], [`JsonStore`], [`TestCloud`] |
 //! | Ask OpenTofu | [`Tofu`] |
 //!
 //! ```
@@ -41,6 +41,7 @@ mod run;
 mod sandbox;
 mod stack;
 mod state;
+mod test_cloud;
 mod tofu;
 mod tools;
 mod values;
@@ -49,5 +50,5 @@ pub use serde_json::{Value, json};
 
 pub use self::{
     json_store::*, moto::*, package::*, plugin::*, resource::*, run::*, sandbox::*, stack::*,
-    state::*, tofu::*, tools::*, values::*,
+    state::*, test_cloud::*, tofu::*, tools::*, values::*,
 };
