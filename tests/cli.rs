@@ -1,0 +1,172 @@
+//! The commands that need no other tool, run on a scratch Pulumi home.
+#![allow(clippy::unwrap_used)]
+
+use std::fs;
+use std::os::unix::fs::{PermissionsExt, symlink};
+use std::path::{Path, PathBuf};
+use std::process::{Command, Output};
+
+use serde_json::{Value, json};
+use tempfile::TempDir;
+
+const TRESTLE: &str = env!("CARGO_BIN_EXE_trestle");
+const VERSION: &str = env!("CARGO_PKG_VERSION");
+
+/// The working folder, the user's home and Pulumi's home in one.
+struct Home(TempDir);
+
+impl Home {
+    fn new() -> Self {
+        let folder =
+            tempfile::Builder::new().prefix("a hôme").tempdir_in(env!("CARGO_TARGET_TMPDIR"));
+        Self(folder.unwrap())
+    }
+
+    fn path(&self, relative: &str) -> PathBuf {
+        self.0.path().join(relative)
+    }
+
+    fn write(&self, relative: &str, contents: &str) {
+        let path = self.path(relative);
+        fs::create_dir_all(path.parent().unwrap()).unwrap();
+        fs::write(&path, contents).unwrap();
+        fs::set_permissions(path, PermissionsExt::from_mode(0o755)).unwrap();
+    }
+
+    fn read(&self, relative: &str) -> String {
+        fs::read_to_string(self.path(relative)).unwrap()
+    }
+
+    fn list(&self, relative: &str) -> Vec<String> {
+        let entries = fs::read_dir(self.path(relative)).unwrap();
+        let mut names: Vec<_> =
+            entries.map(|entry| entry.unwrap().file_name().into_string().unwrap()).collect();
+        names.sort();
+        names
+    }
+
+    fn output(&self, program: impl AsRef<Path>, words: &str) -> Output {
+        Command::new(self.0.path().join(program))
+            .args(words.split_whitespace())
+            .current_dir(&self.0)
+            .env_clear()
+            .envs([("HOME", self.0.path()), ("PULUMI_HOME", self.0.path())])
+            .output()
+            .unwrap()
+    }
+
+    fn run(&self, program: impl AsRef<Path>, words: &str) -> String {
+        let output = self.output(program, words);
+        assert!(output.status.success(), "{words}: {}", String::from_utf8_lossy(&output.stderr));
+        String::from_utf8(output.stdout).unwrap().trim_end().to_owned()
+    }
+
+    fn refused(&self, words: &str, cause: &str) {
+        let output = self.output(TRESTLE, words);
+        let message = String::from_utf8_lossy(&output.stderr);
+        assert!(!output.status.success() && message.contains(cause), "{words}: {message}");
+    }
+}
+
+fn go_bridge(version: &str) -> String {
+    format!("plugins/resource-terraform-provider-v{version}/pulumi-resource-terraform-provider")
+}
+
+#[test]
+fn help_and_version_describe_the_binary() {
+    let home = Home::new();
+    assert_eq!(home.run(TRESTLE, "--version"), format!("trestle {VERSION}"));
+    assert_eq!(home.run(TRESTLE, "-version"), VERSION);
+    assert!(home.run(TRESTLE, "--help").contains("pulumi package add trestle"));
+    assert!(home.run(TRESTLE, "wrap --help").starts_with("Make a Pulumi plugin"));
+    home.refused("", "Usage: trestle");
+    home.refused("instal", "'install'");
+}
+
+#[test]
+fn install_makes_a_plugin_and_drops_its_cached_schemas() {
+    let home = Home::new();
+    let folder = format!("resource-trestle-v{VERSION}");
+    home.write(&format!("plugins/{folder}.partial"), "");
+    home.write(&format!("schemas/trestle-{VERSION}-0123456789ab.json"), "");
+    home.write("schemas/aws-6.0.0.json", "");
+    home.run(TRESTLE, "install");
+
+    // The installed copy can replace itself while it runs.
+    let plugin = format!("plugins/{folder}/pulumi-resource-trestle");
+    home.run(&plugin, "install");
+    assert_eq!(home.run(&plugin, "-version"), VERSION);
+    assert_eq!(home.list("plugins"), [folder.as_str()]);
+    assert_eq!(home.list(&format!("plugins/{folder}")), ["pulumi-resource-trestle"]);
+    assert_eq!(home.list("schemas"), ["aws-6.0.0.json"]);
+}
+
+#[test]
+fn standing_in_for_the_go_bridge_can_be_repeated_and_undone() {
+    let home = Home::new();
+    home.refused("install --as-go-bridge", "Name the one that Pulumi.yaml pins");
+    home.refused("install --as-go-bridge 1.1", "a full version");
+    home.write(&go_bridge("1.1.4"), "new original");
+    home.write(&go_bridge("0.9.0"), "old original");
+    home.write("schemas/terraform-provider-1.1.4-0123456789ab.json", "");
+
+    home.run(TRESTLE, "install --as-go-bridge v1.1.4");
+    assert_eq!(home.read(&go_bridge("0.9.0")), "old original");
+    assert!(home.list("schemas").is_empty());
+    home.run(TRESTLE, "install --as-go-bridge 2.0.0");
+    home.run(TRESTLE, "install --as-go-bridge");
+    for version in ["0.9.0", "1.1.4", "2.0.0"] {
+        assert_eq!(home.run(go_bridge(version), "-version"), version);
+    }
+
+    home.write("schemas/terraform-provider-1.1.4-0123456789ab.json", "");
+    home.run(TRESTLE, "install --restore-go-bridge");
+    assert!(home.run(TRESTLE, "install --restore-go-bridge").contains("Nothing to restore"));
+    assert_eq!(home.read(&go_bridge("1.1.4")), "new original");
+    assert_eq!(home.read(&go_bridge("0.9.0")), "old original");
+    assert_eq!(home.list("plugins/resource-terraform-provider-v1.1.4").len(), 1);
+    assert_eq!(home.list("plugins").len(), 2);
+    assert!(home.list("schemas").is_empty());
+}
+
+#[test]
+fn wrap_makes_a_plugin_and_may_remake_it() {
+    let home = Home::new();
+    home.write("terraform-provider-x_v1.2.3", "provider");
+    let manifest = || serde_json::from_str::<Value>(&home.read("out/trestle.json")).unwrap();
+
+    home.run(TRESTLE, "wrap ./terraform-provider-x_v1.2.3 --out out --bundle --include x_a,x_b");
+    assert_eq!(home.read("out/terraform-provider-x.bundled"), "provider");
+    assert_eq!(manifest()["package"]["includes"], json!(["x_a", "x_b"]));
+    assert_eq!(home.run("out/pulumi-resource-x", "-version"), "1.2.3");
+
+    home.run(TRESTLE, "wrap ./terraform-provider-x_v1.2.3 2.0.0 --out out");
+    assert_eq!(home.list("out"), ["pulumi-resource-x", "trestle.json"]);
+    let provider = home.path("terraform-provider-x_v1.2.3").canonicalize().unwrap();
+    assert_eq!(manifest()["package"]["local"]["path"], json!(provider));
+    symlink("out/pulumi-resource-x", home.path("pulumi-resource-x")).unwrap();
+    assert_eq!(home.run("pulumi-resource-x", "-version"), "2.0.0");
+}
+
+#[test]
+fn wrap_overwrites_nothing_that_it_did_not_make() {
+    let home = Home::new();
+    home.write("terraform-provider-x", "provider");
+    home.write("official/pulumi-resource-x", "official");
+    home.write("other/trestle.json", "notes");
+    home.run(TRESTLE, "wrap ./terraform-provider-x --name y --out taken");
+    for (options, cause) in [
+        ("--out official", "did not make"),
+        ("--out other", "not JSON"),
+        ("--out taken", "already holds the wrapped plugin y"),
+        ("--out new --name trestle", "Choose another with --name"),
+        ("--out new --name ../x", "cannot be a package's name"),
+        ("latest --out new", "not a full version"),
+    ] {
+        home.refused(&format!("wrap ./terraform-provider-x {options}"), cause);
+    }
+    assert_eq!(home.list("official"), ["pulumi-resource-x"]);
+    assert_eq!(home.read("official/pulumi-resource-x"), "official");
+    assert_eq!(home.read("other/trestle.json"), "notes");
+    assert!(!home.path("new").exists());
+}
