@@ -11,6 +11,13 @@ use super::{Fault, MAX_DEPTH, Number, Type, Value, descend};
 /// A level of a value can cost two of JSON, in the type that a dynamic value carries.
 const MAX_JSON_DEPTH: usize = 2 * MAX_DEPTH + 8;
 
+/// Stored JSON, with the version of the schema that it was written under.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Versioned {
+    pub version: i64,
+    pub json: String,
+}
+
 /// Reads JSON that may nest as deeply as a value may, which is past serde_json's own limit.
 pub fn parse<'a, T: Deserialize<'a>>(text: &'a [u8]) -> Result<T, Fault> {
     if nesting(text) > MAX_JSON_DEPTH {

@@ -17,6 +17,7 @@ pub mod testing;
 use std::sync::Arc;
 
 pub use catalog::{Catalog, Kind};
+pub use json::Versioned;
 pub use number::Number;
 pub use path::{Fault, Path, Step};
 pub use schema::{Block, Function, Member, Nested, Nesting, Parameter, Schema};

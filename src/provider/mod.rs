@@ -8,6 +8,7 @@ use async_trait::async_trait;
 use bytes::Bytes;
 
 pub use self::reply::{Answer, Diagnostic, Failure, Reply, Severity};
+pub use crate::cty::Versioned;
 use crate::cty::{Catalog, Function, Kind, Path, Schema, Value};
 
 /// One provider instance. Calls may run concurrently, and the first that needs the process
@@ -101,13 +102,6 @@ pub struct Instance {
     pub private: Bytes,
     /// Null if the object has none.
     pub identity: Value,
-}
-
-/// Stored JSON, with the version of the schema that it was written under.
-#[derive(Clone, Debug, PartialEq, Eq)]
-pub struct Versioned {
-    pub version: i64,
-    pub json: String,
 }
 
 pub struct MoveSource<'a> {

@@ -33,6 +33,19 @@ impl Secrets {
         }
     }
 
+    pub fn is_empty(&self) -> bool {
+        self.texts.is_empty()
+    }
+
+    /// Forgets each secret that `property` holds with no mark.
+    pub fn unlearn_bare(&mut self, property: &Property) {
+        match property {
+            Property::Secret(_) => {}
+            Property::String(text) if self.texts.remove(text) => drop(self.distinctive.take()),
+            other => other.children().for_each(|child| self.unlearn_bare(child)),
+        }
+    }
+
     pub fn extend(&mut self, other: &Self) {
         self.texts.extend(other.texts.iter().cloned());
         self.distinctive.take();

@@ -1,0 +1,107 @@
+//! Tells whether outputs have changed, without a schema.
+
+use std::{
+    collections::{BTreeMap, BTreeSet},
+    hash::BuildHasher,
+};
+
+use foldhash::{HashMap, quality::FixedState};
+
+use crate::{
+    cty::Text,
+    pulumi::{Properties, Property},
+};
+
+/// A checksum of each output, blind to secret marks, which the engine may add. It is stored, so
+/// the way in which it is computed is part of the record's format.
+pub(super) type Fingerprints = BTreeMap<Text, u32>;
+
+pub(super) fn fingerprints(outputs: &Properties) -> Fingerprints {
+    let present = outputs.iter().filter(|(_, output)| !output.is_null());
+    let fingerprint = |(name, output): (&Text, _)| {
+        let mut checksum = crc32fast::Hasher::new();
+        feed(&mut checksum, output);
+        (name.clone(), checksum.finalize())
+    };
+    present.map(fingerprint).collect()
+}
+
+fn feed(checksum: &mut crc32fast::Hasher, property: &Property) {
+    let head = |checksum: &mut crc32fast::Hasher, tag: u8, word: u64| {
+        checksum.update(&[tag]);
+        checksum.update(&word.to_le_bytes());
+    };
+    let text = |checksum: &mut crc32fast::Hasher, text: &str| {
+        head(checksum, b's', text.len() as u64);
+        checksum.update(text.as_bytes());
+    };
+    match property {
+        Property::Secret(inner) => feed(checksum, inner),
+        Property::Null | Property::Unknown => head(checksum, b'0', 0),
+        Property::Bool(flag) => head(checksum, b'b', (*flag).into()),
+        // Adding zero takes the sign off a zero.
+        Property::Number(number) => head(checksum, b'n', (number + 0.0).to_bits()),
+        Property::String(string) => text(checksum, string),
+        Property::Array(items) => {
+            head(checksum, b'a', items.len() as u64);
+            items.iter().for_each(|item| feed(checksum, item));
+        }
+        Property::Object(entries) => {
+            head(checksum, b'o', entries.len() as u64);
+            for (key, entry) in entries {
+                text(checksum, key);
+                feed(checksum, entry);
+            }
+        }
+    }
+}
+
+/// The outputs that make `new` worth storing in place of `old`: those with another value, and
+/// those that hide what was bare. Order does not count, nor does absent against empty.
+pub fn differing_outputs(old: &Properties, new: &Properties) -> BTreeSet<Text> {
+    let names = old.keys().chain(new.keys().filter(|name| !old.contains_key(*name)));
+    let differs = |name: &&Text| {
+        let [old, new] = [old, new].map(|outputs| outputs.get(*name).unwrap_or(&Property::Null));
+        old != new && (essence(old) != essence(new) || hides_more(old, new))
+    };
+    names.filter(differs).cloned().collect()
+}
+
+/// A hash that is zero for all that is empty.
+fn essence(property: &Property) -> u64 {
+    let hasher = FixedState::default();
+    match property {
+        Property::Secret(inner) => essence(inner),
+        Property::Null | Property::Unknown => 0,
+        Property::Bool(flag) => hasher.hash_one(("bool", flag)),
+        Property::Number(number) => hasher.hash_one(("number", number.to_bits())),
+        Property::String(text) => hasher.hash_one(("string", text)),
+        Property::Array(items) => {
+            let items = items.iter().map(|item| hasher.hash_one(("item", essence(item))));
+            items.fold(0, u64::wrapping_add)
+        }
+        Property::Object(entries) => {
+            let entries = entries.iter().map(|(key, entry)| (key, essence(entry)));
+            let filled = entries.filter(|(_, essence)| *essence != 0);
+            filled.map(|entry| hasher.hash_one(entry)).fold(0, u64::wrapping_add)
+        }
+    }
+}
+
+fn hides_more(old: &Property, new: &Property) -> bool {
+    fn count_bare(property: &Property, step: isize, counts: &mut HashMap<u64, isize>) {
+        match property {
+            Property::Secret(_) | Property::Null => {}
+            Property::Array(_) | Property::Object(_) => {
+                property.children().for_each(|child| count_bare(child, step, counts));
+            }
+            scalar => *counts.entry(essence(scalar)).or_default() += step,
+        }
+    }
+    new.holds_secret() && {
+        let mut counts = HashMap::default();
+        count_bare(old, 1, &mut counts);
+        count_bare(new, -1, &mut counts);
+        counts.values().any(|surplus| *surplus > 0)
+    }
+}

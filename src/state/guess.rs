@@ -1,0 +1,73 @@
+//! Terraform's state from outputs alone.
+//!
+//! The outputs may be those of an older schema, which the provider's upgrade expects. So today's
+//! schema is only a guide: what it has no place for is passed on.
+
+use serde_json::{Map, Value as Json};
+
+use crate::{
+    cty::{Type, Value, json},
+    pulumi::{Properties, Property},
+    translate::{Field, Object, Shape, singular, snake_case, to_value_lenient},
+};
+
+pub(super) fn state(outputs: &Properties, object: &Object) -> Json {
+    let absent = |field: &Field| exact(&field.member.absent_value(), &field.member.ty);
+    let blocks = object.fields.iter().filter(|field| field.member.is_block());
+    let mut members: Map<_, _> =
+        blocks.map(|field| (field.terraform_name.to_string(), absent(field))).collect();
+    for (name, output) in outputs.iter().filter(|(_, output)| !output.is_null()) {
+        match field_for(name, object) {
+            Some(field) => members.insert(field.terraform_name.to_string(), member(output, field)),
+            None if name.starts_with("__") => None,
+            None => members.insert(snake_case(name), verbatim(output)),
+        };
+    }
+    Json::Object(members)
+}
+
+/// A name turns plural or singular when a limit of one item goes or comes.
+fn field_for<'a>(name: &str, object: &'a Object) -> Option<&'a Field> {
+    object.by_name(name).or_else(|| {
+        let snake = snake_case(name);
+        let is_flattened = |field: &&Field| matches!(field.shape, Shape::One { .. });
+        let as_singular = || object.by_terraform_name(&singular(&snake)).filter(is_flattened);
+        object.by_terraform_name(&snake).or_else(as_singular)
+    })
+}
+
+fn member(output: &Property, field: &Field) -> Json {
+    if field.member.ty.holds_dynamic() {
+        exact(&to_value_lenient(output, &field.shape), &field.member.ty)
+    } else {
+        value(output, &field.shape)
+    }
+}
+
+fn value(output: &Property, shape: &Shape) -> Json {
+    match (output.plain(), shape) {
+        (Property::Object(entries), Shape::Object(object)) => state(entries, object),
+        (Property::Object(entries), Shape::One { object, .. }) => [state(entries, object)].into(),
+        (Property::Object(_), Shape::List(element) | Shape::Set(element)) => {
+            [value(output, element)].into()
+        }
+        (Property::Object(entries), Shape::Map(element)) => {
+            entries.iter().map(|(key, entry)| (&**key, value(entry, element))).collect()
+        }
+        (Property::Array(items), Shape::Object(object) | Shape::One { object, .. }) => {
+            items.iter().map(|item| value(item, &Shape::Object(object.clone()))).collect()
+        }
+        (Property::Array(items), _) => {
+            (0..).zip(items).map(|(index, item)| value(item, shape.element_at(index))).collect()
+        }
+        _ => verbatim(output),
+    }
+}
+
+fn exact(value: &Value, ty: &Type) -> Json {
+    json::encode(value, ty).and_then(|text| json::parse(text.as_bytes())).unwrap_or_default()
+}
+
+fn verbatim(output: &Property) -> Json {
+    serde_json::to_value(output.clone().revealed()).unwrap_or_default()
+}
