@@ -105,8 +105,13 @@ impl Secrets {
 
     /// `message` with every secret masked, also where it is quoted with escapes or cut into lines.
     pub fn scrub(&self, message: &str) -> String {
+        Self::scrub_all([self], message)
+    }
+
+    /// Like [`Secrets::scrub`]. One pass over all also masks secrets that overlap.
+    pub fn scrub_all<'a>(all: impl IntoIterator<Item = &'a Self>, message: &str) -> String {
         let mut found = Vec::new();
-        for secret in &self.texts {
+        for secret in all.into_iter().flat_map(|secrets| &secrets.texts) {
             let quoted = serde_json::to_string(secret).unwrap_or_default();
             let escaped = quoted.get(1..quoted.len().saturating_sub(1)).unwrap_or(secret);
             let as_go_json = escape_like_go(escaped);

@@ -13,6 +13,15 @@ impl Urn {
         self.part(3)
     }
 
+    /// The resource's name and type, for messages. Empty if there is no resource.
+    pub fn label(&self) -> String {
+        if self.0.is_empty() {
+            String::new()
+        } else {
+            format!("{} ({})", self.name(), self.token())
+        }
+    }
+
     fn part(&self, index: usize) -> &str {
         self.0.splitn(4, "::").nth(index).unwrap_or_default()
     }

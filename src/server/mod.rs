@@ -1,6 +1,104 @@
-//! The gRPC service that the engine talks to.
+//! The gRPC service that the engine talks to, and the life of the process that serves it.
 
-pub fn serve(_engine_address: Option<String>) -> std::process::ExitCode {
-    eprintln!("error: this build cannot serve the engine yet");
-    std::process::ExitCode::FAILURE
+mod isolation;
+mod log;
+mod messages;
+mod service;
+mod serving;
+mod status;
+mod tracing;
+pub mod wire;
+
+#[allow(clippy::all)]
+pub mod proto {
+    include!(concat!(env!("OUT_DIR"), "/pulumirpc.rs"));
+}
+
+use std::{
+    future,
+    io::{self, Write},
+    net::Ipv4Addr,
+    process::ExitCode,
+    sync::Arc,
+    thread,
+    time::Duration,
+};
+
+use anyhow::{Context, Result};
+use rustix::fs::{FileType, fstat};
+use tokio::{
+    signal::unix::{SignalKind, signal},
+    sync::oneshot,
+    time::timeout,
+};
+use tonic::transport::{Server, server::TcpIncoming};
+
+pub use self::{log::Log, service::Service};
+use self::{proto::resource_provider_server::ResourceProviderServer, serving::Serving};
+use crate::loader::Installation;
+
+/// The engine's own limit.
+const MAX_MESSAGE_SIZE: usize = 400 << 20;
+/// After a signal, the engine waits five seconds before it kills us.
+const TIME_AFTER_SIGNAL: Duration = Duration::from_secs(4);
+const TIME_AFTER_ENGINE: Duration = Duration::from_millis(1500);
+
+/// Serves until the engine ends us or dies. With no address, an engine attaches later.
+pub fn serve(engine_address: Option<String>) -> ExitCode {
+    // A provider does the waiting and the engine sends little at once, so one thread is the fastest.
+    let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build();
+    let outcome = runtime.context("cannot start").and_then(|runtime| {
+        let outcome = runtime.block_on(run(engine_address));
+        // A download in progress must not keep the process alive.
+        runtime.shutdown_background();
+        outcome
+    });
+    outcome.map(|()| ExitCode::SUCCESS).unwrap_or_else(|error| {
+        eprintln!("error: {error:#}");
+        ExitCode::FAILURE
+    })
+}
+
+async fn run(engine_address: Option<String>) -> Result<()> {
+    let is_launched_by_engine = engine_address.is_some();
+    let log = Log::start(engine_address);
+    tracing::follow_tf_log(&log);
+    let service = Arc::new(Service::new(Serving::new(Installation::current()?), log));
+    let server = ResourceProviderServer::from_arc(service.clone())
+        .max_decoding_message_size(MAX_MESSAGE_SIZE)
+        .max_encoding_message_size(MAX_MESSAGE_SIZE);
+
+    let mut interrupt = signal(SignalKind::interrupt())?;
+    let mut terminate = signal(SignalKind::terminate())?;
+    let incoming = TcpIncoming::bind((Ipv4Addr::LOCALHOST, 0).into())
+        .context("cannot listen on 127.0.0.1")?
+        .with_nodelay(Some(true));
+    writeln!(io::stdout(), "{}", incoming.local_addr()?.port())?;
+
+    let time_left = tokio::select! {
+        ended = Server::builder().serve_with_incoming(isolation::isolated(server), incoming) => {
+            ended?;
+            TIME_AFTER_SIGNAL
+        }
+        _ = interrupt.recv() => TIME_AFTER_SIGNAL,
+        _ = terminate.recv() => TIME_AFTER_SIGNAL,
+        () = engine_death(), if is_launched_by_engine => TIME_AFTER_ENGINE,
+    };
+    // A provider that is still there after this dies with us.
+    timeout(time_left, service.shut_down()).await.ok();
+    Ok(())
+}
+
+/// The engine holds the other end of our input, and gives no other notice of its death.
+async fn engine_death() {
+    let kind = fstat(io::stdin()).map(|stat| FileType::from_raw_mode(stat.st_mode));
+    if kind != Ok(FileType::Fifo) {
+        return future::pending().await;
+    }
+    let (alive, death) = oneshot::channel::<()>();
+    thread::spawn(move || {
+        io::copy(&mut io::stdin(), &mut io::sink()).ok();
+        drop(alive);
+    });
+    death.await.ok();
 }

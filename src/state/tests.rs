@@ -63,7 +63,8 @@ proptest! {
 
 #[test]
 fn format_1_is_written_and_read_as_released() {
-    let block = block(json!({"name": "string", "tags": ["map", "string"], "at": ["list", "number"]}));
+    let block =
+        block(json!({"name": "string", "tags": ["map", "string"], "at": ["list", "number"]}));
     let state = value(&block.ty, json!({"name": "a", "tags": {"x": ""}, "at": [1, 0.5]}));
     let released = properties(json!({
         "name": "a",
@@ -121,17 +122,17 @@ fn meta_is_read_in_both_of_the_go_bridges_forms() {
 
 #[test]
 fn a_delta_gives_the_state_without_a_schema() {
-    let null = secret(json!({"replace": {"raw": null}}));
+    let blank = secret(json!({"replace": {"raw": null}}));
     let delta = json!({"obj": {
         "renamed": {"rules": "rule", "boxId": "id"},
         "ignored": ["extra"],
         "ps": {
-            "rules": {"arr": {"el": {"0": {"obj": {"ps": {"toPort": null}}}}}},
+            "rules": {"arr": {"el": {"0": {"obj": {"ps": {"toPort": blank}}}}}},
             "login": {"plu": {"i": {"obj": {}}}},
             "none": {"plu": {}},
             "tags": {"map": {}},
             "big": {"num": {}},
-            "unset": null,
+            "unset": blank,
         },
     }});
     let mut outputs = json!({

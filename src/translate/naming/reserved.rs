@@ -25,7 +25,8 @@ pub enum IdRule {
 impl Naming {
     pub fn resource(&self, terraform_name: &str, block: &Block) -> ResourceShape {
         let id = block.members.get("id");
-        let mut reserved = vec!["urn", "__meta", "__defaults", "__internal", "__trestle", "__tainted"];
+        let mut reserved =
+            vec!["urn", "__meta", "__defaults", "__internal", "__trestle", "__tainted"];
         let mut renames =
             vec![("urn", format!("{}_urn", self.package())), ("pulumi", "pulumi_info".into())];
         if !id.is_some_and(is_plain_id) {

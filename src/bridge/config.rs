@@ -1,0 +1,143 @@
+//! The provider's own config.
+
+use std::sync::{Arc, atomic::Ordering};
+
+use super::{Bridge, Context, Error, lock};
+use crate::{
+    cty::{Schema, Value},
+    pulumi::{Properties, Property, Secrets},
+    quirks::Quirks,
+    schema::config_method_token,
+    translate::{
+        Object, Shape, decode_config, encode_config, mark_sensitive, to_property, to_terraform,
+    },
+};
+
+const FROM_THE_STACK: &str = "\
+This config came from the stack's state, where the last `pulumi up` left it, and not from the \
+program. To renew it, correct the stack's config or the provider's inputs, then run `pulumi up` or \
+add `--run-program` to this command.";
+
+#[derive(Default)]
+pub(super) struct Configured {
+    /// Null until Configure.
+    config: Value,
+    pub secrets: Arc<Secrets>,
+    pub quirks: Quirks,
+}
+
+impl Bridge {
+    /// The inputs to store for the provider.
+    pub async fn check_config(
+        &self,
+        context: &Context,
+        mut inputs: Properties,
+    ) -> Result<Properties, Error> {
+        let (schema, object) = self.config_schema_to_call().await?;
+        let engine_keys = decode(&mut inputs, &object);
+        context.learn(&inputs);
+        let wording = self.wording(context, &object);
+        let config = wording.config(&schema.block, &inputs)?;
+        wording.verdict(&config, self.provider.validate_config(&schema, &config).await)?;
+        self.config_was_checked.store(true, Ordering::Relaxed);
+        encode_config(&mut inputs, &object);
+        inputs.extend(engine_keys);
+        Ok(inputs)
+    }
+
+    /// Whether two configs that are written differently mean the same.
+    pub async fn is_config_respelt(
+        &self,
+        olds: Properties,
+        news: Properties,
+    ) -> Result<bool, Error> {
+        // Marks may have been taken off both, so whether equal ones differ is the engine's to say.
+        let [olds, news] = [olds, news].map(|inputs| Property::Object(inputs).revealed());
+        if olds == news {
+            return Ok(false);
+        }
+        let (_, object) = self.config_schema().await?;
+        let [old, new] = [olds, news].map(|inputs| {
+            let mut inputs = inputs.into_object();
+            let engine_keys = decode(&mut inputs, &object);
+            let config = to_terraform(&inputs, &object).ok().filter(Value::is_wholly_known)?;
+            Some((config.normalized(), engine_keys))
+        });
+        Ok(old.is_some() && old == new)
+    }
+
+    pub async fn configure(&self, context: &Context, mut inputs: Properties) -> Result<(), Error> {
+        let (schema, object) = self.config_schema_to_call().await?;
+        decode(&mut inputs, &object);
+        let secrets = context.learn(&inputs);
+        let wording = self.wording(context, &object);
+        let is_from_the_stack = !self.config_was_checked.load(Ordering::Relaxed);
+        let configure = async {
+            let config = wording.config(&schema.block, &inputs)?;
+            if is_from_the_stack {
+                wording.verdict(&config, self.provider.validate_config(&schema, &config).await)?;
+            }
+            wording.judge(self.provider.configure(&schema, &config).await).map(|()| config)
+        };
+        let config = configure.await.map_err(|error| {
+            let problem = format!("cannot configure the provider {}: {error}", self.label());
+            match error {
+                Error::Rejected(_) if is_from_the_stack => {
+                    Error::Failed(format!("{problem}\n{FROM_THE_STACK}"))
+                }
+                Error::Rejected(_) => Error::Failed(problem),
+                other => other,
+            }
+        })?;
+        let quirks =
+            Quirks::new(self.package.source.provider_type(), &self.package.version, &config);
+        *lock(&self.configured) = Arc::new(Configured { config, secrets, quirks });
+        Ok(())
+    }
+
+    /// Serves the provider's one method, which gives its config as Terraform spells it.
+    pub fn call(&self, token: &str) -> Result<Properties, Error> {
+        let method = config_method_token(&self.package.name);
+        if token != method {
+            return Err(Error::Failed(format!("there is no method `{token}`, only `{method}`")));
+        }
+        let configured = self.configured();
+        let config = configured.config.as_map().filter(|_| configured.config.is_wholly_known());
+        let config = config.ok_or_else(|| {
+            Error::Failed(format!("the config of the provider {} is not known yet", self.label()))
+        })?;
+        let secret = |value| to_property(value, &Shape::Dynamic).into_secret();
+        let result = config.iter().map(|(name, value)| (name.clone(), secret(value))).collect();
+        Ok([("result".into(), Property::Object(result))].into())
+    }
+
+    pub(super) fn configured(&self) -> Arc<Configured> {
+        lock(&self.configured).clone()
+    }
+
+    /// Starts the provider meanwhile.
+    async fn config_schema_to_call(&self) -> Result<(Schema, Arc<Object>), Error> {
+        tokio::join!(biased; self.provider.warm_up(), self.config_schema()).1
+    }
+
+    async fn config_schema(&self) -> Result<(Schema, Arc<Object>), Error> {
+        let declared = self.declared().await?;
+        let schema = declared.catalog.provider().map_err(|fault| self.invalid_schema(fault))?;
+        let object = declared.naming.config(&schema.block);
+        Ok((schema, object))
+    }
+}
+
+/// Leaves the provider's settings in `inputs`, decoded and marked, and returns the engine's keys.
+fn decode(inputs: &mut Properties, object: &Object) -> Properties {
+    inputs.remove("__internal");
+    // Old CLIs send the package's name beside its parameter.
+    let has_package_name =
+        inputs.contains_key("parameterization") || object.by_name("name").is_none();
+    let keys = ["version", "pluginDownloadURL", "parameterization"].into_iter();
+    let keys = keys.chain(has_package_name.then_some("name"));
+    let engine_keys = keys.filter_map(|key| inputs.remove_entry(key)).collect();
+    decode_config(inputs, object);
+    mark_sensitive(inputs, object);
+    engine_keys
+}

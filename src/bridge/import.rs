@@ -1,0 +1,100 @@
+//! Import, by an ID or by an identity.
+
+use serde_json::{Map, Value as Json};
+
+use super::{
+    Error, Found, import_inputs::import_inputs, outputs::mark, resource::Resource, timeouts::Limit,
+};
+use crate::{
+    cty::{Block, Value},
+    provider::ImportKey,
+    pulumi::{Properties, Property},
+    translate::{Object, to_pulumi, to_terraform},
+};
+
+impl Resource<'_> {
+    pub(super) async fn import(&self, id: &str, limit: Limit) -> Result<Option<Found>, Error> {
+        let (subject, wording) = (self.subject(), self.wording());
+        let identity = self.identity_in(id)?;
+        let key = identity.as_ref().map_or(ImportKey::Id(id), ImportKey::Identity);
+        let imported = wording.accept(self.provider().import(subject, key).await)?;
+        let instance = match imported.as_slice() {
+            [] => None,
+            [only] if only.state.is_null() => None,
+            [only] => self.reread(only, limit).await?,
+            several => {
+                return Err(Error::Failed(format!(
+                    "the ID stands for {} objects; import each by an ID of its own",
+                    several.len()
+                )));
+            }
+        };
+        let Some(instance) = instance else { return Ok(None) };
+
+        let config = import_inputs(self.provider(), subject, &instance).await;
+        let mut config = config.map_err(|failure| Error::Failed(wording.failure(failure)))?;
+        self.configured.quirks.amend_imported(subject, &mut config);
+        drop_absent_blocks(self.block(), &mut config);
+        let mut inputs = to_pulumi(&config, self.object());
+        mark(&mut inputs, &Properties::new(), self.object(), &self.configured.secrets);
+        let mut outputs = self.view(instance.state.clone(), &inputs);
+        self.store(&mut outputs, &instance, false)?;
+        let id = self.id(&instance.state).unwrap_or_else(|| id.into());
+        Ok(Some(Found { id, outputs, inputs }))
+    }
+
+    /// The identity that `id` spells, if the type has identities and `id` looks like JSON.
+    fn identity_in(&self, id: &str) -> Result<Option<Value>, Error> {
+        let schema = self.subject().identity.as_ref();
+        let Some(schema) = schema.filter(|_| id.trim_start().starts_with('{')) else {
+            return Ok(None);
+        };
+        let object = Object::of(&schema.block);
+        parse_identity(id, &object).map(Some).map_err(|problem| {
+            let members = object.fields.iter().map(|field| {
+                let need = if field.member.required { "required" } else { "optional" };
+                format!("`{}` ({need})", field.terraform_name)
+            });
+            Error::Failed(format!(
+                "the import ID is no identity of this resource type: {problem}. An identity is a \
+                 JSON object with {}",
+                members.collect::<Vec<_>>().join(", ")
+            ))
+        })
+    }
+}
+
+/// Members may have Terraform's names, as its documentation gives them, or Pulumi's.
+fn parse_identity(text: &str, object: &Object) -> Result<Value, String> {
+    let members: Map<String, Json> =
+        serde_json::from_str(text).map_err(|error| format!("it is not valid JSON ({error})"))?;
+    let property = |(key, member): (&String, &Json)| {
+        let field = object.by_terraform_name(key);
+        let name = field.map_or_else(|| key.as_str().into(), |field| field.name.clone());
+        match member {
+            // As text, a number stays exact.
+            Json::Number(number) => (name, number.as_str().into()),
+            other => (name, Property::from(other)),
+        }
+    };
+    let identity = to_terraform(&members.iter().map(property).collect(), object)
+        .map_err(|misfits| Error::from(misfits).to_string())?;
+    let mut required = object.fields.iter().filter(|field| field.member.required);
+    match required.find(|field| identity.get(&field.terraform_name).is_null()) {
+        Some(missing) => Err(format!("`{}` is missing", missing.terraform_name)),
+        None => Ok(identity),
+    }
+}
+
+/// A config has every block, if only as an empty collection. A program leaves those out.
+fn drop_absent_blocks(block: &Block, object: &mut Value) {
+    for (name, member) in &block.members {
+        let Some((nested, value)) = member.nested.as_ref().zip(object.get_mut(name)) else {
+            continue;
+        };
+        if *value == member.absent_value() {
+            *value = Value::Null;
+        }
+        nested.objects_mut(value).into_iter().for_each(|it| drop_absent_blocks(&nested.block, it));
+    }
+}

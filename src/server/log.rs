@@ -1,0 +1,129 @@
+//! The engine's log, through which the user sees warnings and progress.
+
+use std::sync::{
+    Arc,
+    atomic::{AtomicUsize, Ordering},
+};
+
+use http::uri::PathAndQuery;
+use indicatif::HumanBytes;
+use tokio::sync::{mpsc, oneshot};
+use tonic::{
+    Request,
+    client::Grpc,
+    transport::{Channel, Endpoint},
+};
+use tonic_prost::ProstCodec;
+
+use super::proto::{LogRequest, LogSeverity};
+use crate::{bridge::Notice, pulumi::Urn, registry::Event};
+
+/// With more lines than this still to send, those that are only chatter are dropped.
+const MAX_BACKLOG: usize = 1000;
+
+/// Lines are sent in order and nobody waits for them, except in [`Log::flush`].
+#[derive(Clone)]
+pub struct Log {
+    queue: mpsc::UnboundedSender<Item>,
+    backlog: Arc<AtomicUsize>,
+}
+
+enum Item {
+    Line(LogRequest),
+    Attach(String),
+    Flush(oneshot::Sender<()>),
+}
+
+impl Log {
+    /// While there is no engine, lines go to standard error.
+    pub fn start(engine_address: Option<String>) -> Self {
+        let (queue, items) = mpsc::unbounded_channel();
+        let log = Self { queue, backlog: Arc::default() };
+        tokio::spawn(deliver(items, engine_address, log.backlog.clone()));
+        log
+    }
+
+    pub fn attach(&self, engine_address: String) {
+        self.queue.send(Item::Attach(engine_address)).ok();
+    }
+
+    pub fn notice(&self, urn: &Urn, notice: Notice) {
+        let (severity, message) = match notice {
+            Notice::Info(message) => (LogSeverity::Info, message),
+            Notice::Warning(message) => (LogSeverity::Warning, message),
+        };
+        self.line(LogRequest {
+            severity: severity.into(),
+            message,
+            urn: urn.0.clone(),
+            ephemeral: false,
+        });
+    }
+
+    pub fn event(&self, event: Event) {
+        match event {
+            Event::Warning(message) => self.notice(&Urn::default(), Notice::Warning(message)),
+            Event::Downloading { what, done, total } => {
+                let of_total = total.map(|total| format!(" of {}", HumanBytes(total)));
+                let of_total = of_total.unwrap_or_default();
+                self.chatter(format!("Downloading {what}: {}{of_total}", HumanBytes(done)), true);
+            }
+        }
+    }
+
+    /// An `ephemeral` line is shown only until the next.
+    pub fn chatter(&self, message: String, ephemeral: bool) {
+        if self.backlog.load(Ordering::Relaxed) < MAX_BACKLOG {
+            let severity = LogSeverity::Info.into();
+            self.line(LogRequest { severity, message, urn: String::new(), ephemeral });
+        }
+    }
+
+    /// Waits for the lines so far. The engine may end before it sees one that comes after a reply.
+    pub async fn flush(&self) {
+        if self.backlog.load(Ordering::Relaxed) > 0 {
+            let (flushed, done) = oneshot::channel();
+            self.queue.send(Item::Flush(flushed)).ok();
+            done.await.ok();
+        }
+    }
+
+    fn line(&self, line: LogRequest) {
+        self.backlog.fetch_add(1, Ordering::Relaxed);
+        self.queue.send(Item::Line(line)).ok();
+    }
+}
+
+async fn deliver(
+    mut items: mpsc::UnboundedReceiver<Item>,
+    address: Option<String>,
+    backlog: Arc<AtomicUsize>,
+) {
+    let mut engine = address.and_then(connect);
+    while let Some(item) = items.recv().await {
+        match item {
+            Item::Attach(address) => engine = connect(address),
+            Item::Flush(flushed) => drop(flushed),
+            Item::Line(line) => {
+                if send(engine.as_mut(), line.clone()).await.is_none() {
+                    // Nobody may be reading any more, which `eprintln` would panic over.
+                    use std::io::Write;
+                    writeln!(std::io::stderr(), "{}", line.message).ok();
+                }
+                backlog.fetch_sub(1, Ordering::Relaxed);
+            }
+        }
+    }
+}
+
+fn connect(address: String) -> Option<Grpc<Channel>> {
+    Some(Grpc::new(Endpoint::from_shared(format!("http://{address}")).ok()?.connect_lazy()))
+}
+
+async fn send(engine: Option<&mut Grpc<Channel>>, line: LogRequest) -> Option<()> {
+    let engine = engine?;
+    engine.ready().await.ok()?;
+    let path = PathAndQuery::from_static("/pulumirpc.Engine/Log");
+    let reply = engine.unary::<_, (), _>(Request::new(line), path, ProstCodec::default()).await;
+    reply.ok().map(drop)
+}

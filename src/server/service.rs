@@ -1,0 +1,378 @@
+//! Pulumi's `ResourceProvider`: each method unpacks its request and hands it to the bridge.
+
+use std::{
+    sync::Arc,
+    time::{Duration, Instant},
+};
+
+use tokio::sync::mpsc;
+use tokio_stream::wrappers::UnboundedReceiverStream;
+use tonic::{Request, Response, Status};
+use tracing::Instrument;
+
+use super::{
+    Log, Serving,
+    messages::{self, read, write},
+    proto::{
+        self, diff_response::DiffChanges, parameterize_request::Parameters,
+        resource_provider_server::ResourceProvider,
+    },
+    status,
+};
+use crate::{
+    bridge::{Bridge, Context, Edit, Error, Found, Page},
+    loader,
+    pulumi::Urn,
+};
+
+/// The names under which converters ask for the mapping.
+const MAPPING_KEYS: [&str; 2] = ["terraform", "tf"];
+/// Cancel must answer soon, even if the provider does not.
+const TIME_TO_STOP: Duration = Duration::from_secs(2);
+
+type Reply<T> = Result<Response<T>, Status>;
+
+pub struct Service {
+    serving: Serving,
+    log: Log,
+}
+
+impl Service {
+    pub fn new(serving: Serving, log: Log) -> Self {
+        Self { serving, log }
+    }
+
+    pub async fn shut_down(&self) {
+        if let Some(bridge) = self.serving.current().await {
+            bridge.shut_down().await;
+        }
+        self.log.flush().await;
+    }
+
+    async fn bridge(&self) -> Result<Arc<Bridge>, Error> {
+        self.serving.required(&self.log).await
+    }
+
+    /// The bridge, if `key` asks for the mapping that it has.
+    async fn mapper(&self, key: &str) -> Result<Option<Arc<Bridge>>, Error> {
+        if MAPPING_KEYS.contains(&key) { self.serving.optional(&self.log).await } else { Ok(None) }
+    }
+
+    fn context(&self, urn: &str) -> Context {
+        let log = self.log.clone();
+        Context::new(Urn(urn.into()), Arc::new(move |urn, notice| log.notice(urn, notice)))
+    }
+
+    /// Runs one request, about the resource `urn` if that is not empty.
+    async fn reply<T>(
+        &self,
+        method: &'static str,
+        urn: &Urn,
+        work: impl Future<Output = Result<T, Error>>,
+    ) -> Reply<T> {
+        let traced = async {
+            let started = Instant::now();
+            let outcome = work.await;
+            tracing::debug!(duration = ?started.elapsed(), ok = outcome.is_ok(), "answered");
+            outcome
+        };
+        let outcome =
+            traced.instrument(tracing::error_span!("request", %method, urn = %urn.0)).await;
+        self.log.flush().await;
+        outcome.map(Response::new).map_err(|error| status::of(error, &urn.label()))
+    }
+
+    async fn reply_plainly<T>(
+        &self,
+        method: &'static str,
+        work: impl Future<Output = Result<T, Error>>,
+    ) -> Reply<T> {
+        self.reply(method, &Urn::default(), work).await
+    }
+}
+
+#[tonic::async_trait]
+impl ResourceProvider for Service {
+    async fn handshake(
+        &self,
+        request: Request<proto::ProviderHandshakeRequest>,
+    ) -> Reply<proto::ProviderHandshakeResponse> {
+        let address = request.into_inner().engine_address;
+        if !address.is_empty() {
+            self.log.attach(address);
+        }
+        Ok(Response::new(proto::ProviderHandshakeResponse {
+            accept_secrets: true,
+            supports_autonaming_configuration: true,
+        }))
+    }
+
+    async fn get_plugin_info(&self, _: Request<()>) -> Reply<proto::PluginInfo> {
+        Ok(Response::new(proto::PluginInfo { version: self.serving.installation.version.clone() }))
+    }
+
+    async fn attach(&self, request: Request<proto::PluginAttach>) -> Reply<()> {
+        self.log.attach(request.into_inner().address);
+        Ok(Response::new(()))
+    }
+
+    async fn cancel(&self, _: Request<()>) -> Reply<()> {
+        let cancel = async {
+            if let Some(bridge) = self.serving.current().await {
+                bridge.cancel().await;
+            }
+        };
+        tokio::time::timeout(TIME_TO_STOP, cancel).await.ok();
+        Ok(Response::new(()))
+    }
+
+    async fn parameterize(
+        &self,
+        request: Request<proto::ParameterizeRequest>,
+    ) -> Reply<proto::ParameterizeResponse> {
+        let (serving, log) = (&self.serving, &self.log);
+        let work = async {
+            match request.into_inner().parameters.unwrap_or(Parameters::Args(Default::default())) {
+                Parameters::Args(given) => {
+                    let bridge = serving
+                        .parameterize(log, move |events| {
+                            loader::from_arguments(&given.args, events)
+                        })
+                        .await?;
+                    let package = bridge.package();
+                    Ok((package.name.clone(), package.version.clone()))
+                }
+                Parameters::Value(pinned) => {
+                    let value = pinned.value;
+                    serving
+                        .parameterize(log, move |events| loader::from_value(&value, events))
+                        .await?;
+                    Ok((pinned.name, pinned.version))
+                }
+            }
+            .map(|(name, version)| proto::ParameterizeResponse { name, version })
+        };
+        self.reply_plainly("Parameterize", work).await
+    }
+
+    async fn get_schema(
+        &self,
+        _: Request<proto::GetSchemaRequest>,
+    ) -> Reply<proto::GetSchemaResponse> {
+        let work = async {
+            let bridge = self.bridge().await?;
+            let schema = bridge.schema(self.serving.parameterization(&bridge)).await?;
+            Ok(proto::GetSchemaResponse { schema })
+        };
+        self.reply_plainly("GetSchema", work).await
+    }
+
+    async fn get_mapping(
+        &self,
+        request: Request<proto::GetMappingRequest>,
+    ) -> Reply<proto::GetMappingResponse> {
+        let proto::GetMappingRequest { key, provider: wanted } = request.into_inner();
+        let work = async {
+            let Some(bridge) = self.mapper(&key).await? else { return Ok(Default::default()) };
+            let provider = bridge.terraform_name().await?.to_owned();
+            if !wanted.is_empty() && wanted != provider {
+                return Err(Error::Failed(format!("this package maps {provider}, not {wanted}")));
+            }
+            Ok(proto::GetMappingResponse { provider, data: bridge.mapping().await?.into() })
+        };
+        self.reply_plainly("GetMapping", work).await
+    }
+
+    async fn get_mappings(
+        &self,
+        request: Request<proto::GetMappingsRequest>,
+    ) -> Reply<proto::GetMappingsResponse> {
+        let key = request.into_inner().key;
+        let work = async {
+            let Some(bridge) = self.mapper(&key).await? else { return Ok(Default::default()) };
+            Ok(proto::GetMappingsResponse {
+                providers: vec![bridge.terraform_name().await?.into()],
+            })
+        };
+        self.reply_plainly("GetMappings", work).await
+    }
+
+    async fn check_config(
+        &self,
+        request: Request<proto::CheckRequest>,
+    ) -> Reply<proto::CheckResponse> {
+        let request = request.into_inner();
+        let context = self.context(&request.urn);
+        let work = async { self.bridge().await?.check_config(&context, read(request.news)?).await };
+        self.reply("CheckConfig", &context.urn, async { messages::checked(work.await) }).await
+    }
+
+    /// A provider is never replaced, as that would replace all its resources.
+    async fn diff_config(
+        &self,
+        request: Request<proto::DiffRequest>,
+    ) -> Reply<proto::DiffResponse> {
+        let request = request.into_inner();
+        let work = async {
+            let olds = read(request.old_inputs.or(request.olds))?;
+            let is_same = self.bridge().await?.is_config_respelt(olds, read(request.news)?).await?;
+            Ok(messages::changes(if is_same {
+                DiffChanges::DiffNone
+            } else {
+                DiffChanges::DiffUnknown
+            }))
+        };
+        self.reply("DiffConfig", &Urn(request.urn), work).await
+    }
+
+    async fn configure(
+        &self,
+        request: Request<proto::ConfigureRequest>,
+    ) -> Reply<proto::ConfigureResponse> {
+        let request = request.into_inner();
+        let work = async {
+            let inputs = match request.args {
+                Some(args) => args.read()?,
+                None => messages::variables(&request.variables),
+            };
+            self.bridge().await?.configure(&self.context(""), inputs).await?;
+            Ok(proto::ConfigureResponse {
+                accept_secrets: true,
+                supports_preview: true,
+                supports_autonaming_configuration: true,
+            })
+        };
+        self.reply_plainly("Configure", work).await
+    }
+
+    async fn check(&self, request: Request<proto::CheckRequest>) -> Reply<proto::CheckResponse> {
+        let request = request.into_inner();
+        let (context, autonaming) = (self.context(&request.urn), messages::autonaming(&request));
+        let work = async {
+            let (bridge, olds, news) =
+                (self.bridge().await?, read(request.olds)?, read(request.news)?);
+            bridge.resource(&context).await?.check(&olds, news, &autonaming).await
+        };
+        self.reply("Check", &context.urn, async { messages::checked(work.await) }).await
+    }
+
+    async fn diff(&self, request: Request<proto::DiffRequest>) -> Reply<proto::DiffResponse> {
+        let request = request.into_inner();
+        let context = self.context(&request.urn);
+        let work = async {
+            let edit = Edit {
+                id: request.id,
+                old_outputs: read(request.olds)?,
+                old_inputs: read(request.old_inputs)?,
+                news: read(request.news)?,
+                ignore_changes: request.ignore_changes,
+            };
+            let bridge = self.bridge().await?;
+            Ok(messages::difference(bridge.resource(&context).await?.diff(edit).await?))
+        };
+        self.reply("Diff", &context.urn, work).await
+    }
+
+    async fn create(&self, request: Request<proto::CreateRequest>) -> Reply<proto::CreateResponse> {
+        let request = request.into_inner();
+        let context = self.context(&request.urn);
+        let work = async {
+            let (bridge, news) = (self.bridge().await?, read(request.properties)?);
+            let mode = messages::mode(request.preview, request.timeout);
+            let (id, outputs) = bridge.resource(&context).await?.create(&news, mode).await?;
+            Ok(proto::CreateResponse { id, properties: write(&outputs) })
+        };
+        self.reply("Create", &context.urn, work).await
+    }
+
+    async fn read(&self, request: Request<proto::ReadRequest>) -> Reply<proto::ReadResponse> {
+        let request = request.into_inner();
+        let context = self.context(&request.urn);
+        let work = async {
+            let (properties, inputs) = (read(request.properties)?, read(request.inputs)?);
+            let (bridge, timeout) = (self.bridge().await?, messages::timeout(request.timeout));
+            let resource = bridge.resource(&context).await?;
+            let found = resource.read(&request.id, properties, inputs, timeout).await?;
+            Ok(found.map_or_else(Default::default, |Found { id, outputs, inputs }| {
+                proto::ReadResponse { id, properties: write(&outputs), inputs: write(&inputs) }
+            }))
+        };
+        self.reply("Read", &context.urn, work).await
+    }
+
+    async fn update(&self, request: Request<proto::UpdateRequest>) -> Reply<proto::UpdateResponse> {
+        let request = request.into_inner();
+        let context = self.context(&request.urn);
+        let work = async {
+            let edit = Edit {
+                id: request.id,
+                old_outputs: read(request.olds)?,
+                old_inputs: read(request.old_inputs)?,
+                news: read(request.news)?,
+                ignore_changes: request.ignore_changes,
+            };
+            let (bridge, mode) =
+                (self.bridge().await?, messages::mode(request.preview, request.timeout));
+            let outputs = bridge.resource(&context).await?.update(edit, mode).await?;
+            Ok(proto::UpdateResponse { properties: write(&outputs) })
+        };
+        self.reply("Update", &context.urn, work).await
+    }
+
+    async fn delete(&self, request: Request<proto::DeleteRequest>) -> Reply<()> {
+        let request = request.into_inner();
+        let context = self.context(&request.urn);
+        let work = async {
+            let (outputs, inputs) = (read(request.properties)?, read(request.old_inputs)?);
+            let (bridge, timeout) = (self.bridge().await?, messages::timeout(request.timeout));
+            bridge.resource(&context).await?.delete(&request.id, outputs, &inputs, timeout).await
+        };
+        self.reply("Delete", &context.urn, work).await
+    }
+
+    type ListStream = UnboundedReceiverStream<Result<proto::ListResponse, Status>>;
+
+    async fn list(&self, request: Request<proto::ListRequest>) -> Reply<Self::ListStream> {
+        let request = request.into_inner();
+        let (context, log) = (self.context(""), self.log.clone());
+        let page = Page {
+            limit: messages::bound(request.limit),
+            size: messages::bound(request.page_size),
+            token: request.continuation_token,
+        };
+        let work = async {
+            let (bridge, query, token) =
+                (self.bridge().await?, read(request.query)?, request.token);
+            let (replies, stream) = mpsc::unbounded_channel();
+            tokio::spawn(async move {
+                let mut send = |entry| replies.send(Ok(messages::listed(entry))).is_ok();
+                let outcome = bridge.list(&context, &token, query, page, &mut send).await;
+                log.flush().await;
+                if let Err(error) = outcome {
+                    replies.send(Err(status::of(error, &token))).ok();
+                }
+            });
+            Ok(stream.into())
+        };
+        self.reply_plainly("List", work).await
+    }
+
+    async fn invoke(&self, request: Request<proto::InvokeRequest>) -> Reply<proto::InvokeResponse> {
+        let proto::InvokeRequest { tok, args } = request.into_inner();
+        let work =
+            async { self.bridge().await?.invoke(&self.context(""), &tok, read(args)?).await };
+        let work = async {
+            let (result, failures) = messages::or_failures(work.await)?;
+            Ok(proto::InvokeResponse { r#return: result, failures })
+        };
+        self.reply_plainly("Invoke", work).await
+    }
+
+    async fn call(&self, request: Request<proto::CallRequest>) -> Reply<proto::CallResponse> {
+        let token = request.into_inner().tok;
+        let work = async {
+            Ok(proto::CallResponse { r#return: write(&self.bridge().await?.call(&token)?) })
+        };
+        self.reply_plainly("Call", work).await
+    }
+}

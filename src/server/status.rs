@@ -1,0 +1,44 @@
+//! The one place that makes a gRPC status.
+
+use prost::Message;
+use tokio::task::JoinError;
+use tonic::{Code, Status};
+
+use super::{proto::ErrorResourceInitFailed, wire};
+use crate::bridge::{Error, scrub};
+
+#[allow(clippy::all)]
+mod rpc {
+    include!(concat!(env!("OUT_DIR"), "/google.rpc.rs"));
+}
+
+/// A status travels in a header, and the engine drops the connection over one that is too long.
+const MAX_MESSAGE_LENGTH: usize = 64 << 10;
+const PARTIAL_STATE: &str = "type.googleapis.com/pulumirpc.ErrorResourceInitFailed";
+
+/// `subject` names what the request was about, if anything.
+pub fn of(error: Error, subject: &str) -> Status {
+    let mut message =
+        if subject.is_empty() { error.to_string() } else { format!("{subject}: {error}") };
+    message.truncate(message.floor_char_boundary(MAX_MESSAGE_LENGTH));
+    let Error::Partial { id, outputs, reasons } = error else { return Status::unknown(message) };
+    let partial = ErrorResourceInitFailed { id, properties: Some((&outputs).into()), reasons };
+    let detail = rpc::status::Detail {
+        type_url: PARTIAL_STATE.into(),
+        value: partial.encode_to_vec().into(),
+    };
+    let status =
+        rpc::Status { code: Code::Unknown.into(), message: message.clone(), details: vec![detail] };
+    Status::with_details(Code::Unknown, message, status.encode_to_vec().into())
+}
+
+pub fn crash(panic: &JoinError) -> Status {
+    let cause = scrub(&panic.to_string());
+    Status::internal(format!("Trestle crashed in this request ({cause}). Please report this"))
+}
+
+impl From<wire::Error> for Error {
+    fn from(error: wire::Error) -> Self {
+        Self::Rejected(vec![error.to_string()])
+    }
+}
