@@ -119,6 +119,8 @@ impl Type {
             (_, value) if self == carried => Ok(value),
             (Self::Dynamic, value) => Ok(Value::typed(carried.clone(), value)),
             (_, value @ (Value::Null | Value::Unknown)) => Ok(value),
+            // Blocks within blocks bring a type of their own.
+            (_, Value::Typed(typed)) => self.receive(&typed.0, typed.1),
             (_, Value::List(elements)) => (0..)
                 .zip(elements)
                 .map(|(i, element)| part(self.element(i), carried.element(i), element))
