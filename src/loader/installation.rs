@@ -131,7 +131,7 @@ mod tests {
     #[test]
     fn a_manifest_applies_only_to_the_plugin_that_it_names() {
         let folder = tempfile::tempdir().unwrap();
-        let manifest = r#"{"format":1,"package":{"remote":{"url":"a.b/c/d","version":"2.0.0"}}}"#;
+        let manifest = r#"{"format":1,"bundled":false,"package":{"remote":{"url":"a.b/c/d","version":"2.0.0"}}}"#;
         fs_err::write(folder.path().join("trestle.json"), manifest).unwrap();
         let at = |name| Installation::at(&folder.path().join(name)).unwrap();
         assert!(at("pulumi-resource-d").is_wrapped());

@@ -20,12 +20,11 @@ impl Manifest {
     pub fn parse(text: &str) -> Result<Self, Error> {
         let json: Json = serde_json::from_str(text.trim_start_matches('\u{feff}'))
             .map_err(|cause| Error(format!("it is not JSON: {cause}")))?;
-        let format = json["format"].as_u64();
-        check_format("it", format.ok_or_else(|| Error("it has no `format`".to_owned()))?, FORMAT)?;
-        Ok(Self {
-            package: Package::from_json(json["package"].clone())?,
-            bundled: json["bundled"] == true,
-        })
+        let wrong = |key: &str, kind: &str| Error(format!("`{key}` is {}, not {kind}", json[key]));
+        let format = json["format"].as_u64().ok_or_else(|| wrong("format", "a whole number"))?;
+        check_format("it", format, FORMAT)?;
+        let bundled = json["bundled"].as_bool().ok_or_else(|| wrong("bundled", "true or false"))?;
+        Ok(Self { package: Package::from_json(json["package"].clone())?, bundled })
     }
 
     pub fn to_text(&self) -> String {
@@ -53,9 +52,13 @@ mod tests {
 
     #[test]
     fn other_files_are_refused() {
-        for (text, cause) in
-            [("{", "not JSON"), ("[]", "no `format`"), (r#"{"format":2}"#, "Upgrade Trestle")]
-        {
+        for (text, cause) in [
+            ("{", "not JSON"),
+            ("[]", "`format` is null"),
+            (r#"{"format":"1"}"#, r#"`format` is "1", not a whole number"#),
+            (r#"{"format":2}"#, "Upgrade Trestle"),
+            (r#"{"format":1,"bundled":"true"}"#, "not true or false"),
+        ] {
             let error = Manifest::parse(text).unwrap_err().to_string();
             assert!(error.contains(cause), "{text}: {error}");
         }
