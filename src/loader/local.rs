@@ -38,11 +38,10 @@ pub(super) fn find(path: &Path) -> Result<PathBuf, Error> {
     let found = found.ok_or_else(|| {
         refusal("there is no such file. A relative path starts from the program's folder")
     })?;
-    let metadata = fs_err::metadata(&found)?;
-    if !metadata.is_file() {
+    if found.is_dir() {
         return Err(refusal("it is a folder. Give the path of the binary in it"));
     }
-    if metadata.permissions().mode() & 0o111 == 0 {
+    if !is_executable(&found) {
         return Err(refusal(
             "it is not executable. Unpack it if it is an archive, or `chmod +x` it",
         ));
@@ -63,7 +62,12 @@ fn with_longer_name(path: &Path) -> Option<PathBuf> {
         })
         .map(|entry| entry.path())
         .filter(|path| path.is_file())
-        .min()
+        // A release's archive often lies beside the binary that came out of it.
+        .min_by_key(|path| (!is_executable(path), path.clone()))
+}
+
+fn is_executable(path: &Path) -> bool {
+    path.metadata().is_ok_and(|file| file.permissions().mode() & 0o111 != 0)
 }
 
 /// It depends on the contents alone, so one binary gives one SDK on every machine. It only has to
@@ -114,6 +118,7 @@ mod tests {
         let release = folder.path().join("terraform-provider-x_v1.2.3");
         write(&release, "", 0o755);
         write(&folder.path().join("terraform-provider-x-beta"), "", 0o755);
+        write(&folder.path().join("terraform-provider-x_1.2.3_linux_amd64.zip"), "", 0o644);
         let (package, found) = pinned(&folder.path().join("terraform-provider-x"), &[]).unwrap();
         assert_eq!((&*package.name, &*package.version, found), ("x", "0.0.0", release));
     }

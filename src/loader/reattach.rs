@@ -13,7 +13,10 @@ const VARIABLE: &str = "PULUMI_BRIDGE_REATTACH_PROVIDERS";
 
 /// The running provider that the environment offers in place of `source`.
 pub(super) fn find(source: &Source) -> Result<Option<Origin>, Error> {
-    let text = env::var(VARIABLE).unwrap_or_default();
+    find_in(&env::var(VARIABLE).unwrap_or_default(), source)
+}
+
+fn find_in(text: &str, source: &Source) -> Result<Option<Origin>, Error> {
     if text.trim().is_empty() {
         return Ok(None);
     }
@@ -24,7 +27,7 @@ pub(super) fn find(source: &Source) -> Result<Option<Origin>, Error> {
         ))
     };
     let running: BTreeMap<String, Reattach> =
-        serde_json::from_str(&text).map_err(|cause| invalid(cause.to_string()))?;
+        serde_json::from_str(text).map_err(|cause| invalid(cause.to_string()))?;
     for (address, provider) in running {
         let address = address.parse::<Address>().map_err(|cause| invalid(cause.to_string()))?;
         if serves(&address, source) {
@@ -47,6 +50,16 @@ fn serves(running: &Address, source: &Source) -> bool {
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    #[test]
+    fn the_variable_holds_the_json_that_a_provider_prints() {
+        let printed = r#"{"registry.terraform.io/acme/x":{"Protocol":"grpc","ProtocolVersion":5,"Pid":7,"Test":true,"Addr":{"Network":"unix","String":"/tmp/plugin1"}}}"#;
+        let source = Source::Local { path: "./terraform-provider-x".into(), fingerprint: None };
+        assert!(find_in(printed, &source).unwrap().is_some());
+        assert!(find_in(" ", &source).unwrap().is_none());
+        let error = find_in(&format!("TF_REATTACH_PROVIDERS='{printed}'"), &source).unwrap_err();
+        assert!(error.to_string().starts_with(&format!("{VARIABLE} cannot be read")), "{error}");
+    }
 
     #[test]
     fn a_running_provider_serves_its_own_address_and_local_binaries_of_its_type() {
