@@ -51,6 +51,7 @@ impl Home {
             .current_dir(&self.0)
             .env_clear()
             .envs([("HOME", self.0.path()), ("PULUMI_HOME", self.0.path())])
+            .env("PATH", self.path("bin"))
             .output()
             .unwrap()
     }
@@ -92,7 +93,6 @@ fn install_makes_a_plugin_and_drops_its_cached_schemas() {
     home.write("schemas/aws-6.0.0.json", "");
     home.run(TRESTLE, "install");
 
-    // The installed copy can replace itself while it runs.
     let plugin = format!("plugins/{folder}/pulumi-resource-trestle");
     home.run(&plugin, "install");
     assert_eq!(home.run(&plugin, "-version"), VERSION);
@@ -114,7 +114,8 @@ fn standing_in_for_the_go_bridge_can_be_repeated_and_undone() {
     assert_eq!(home.read(&go_bridge("0.9.0")), "old original");
     assert!(home.list("schemas").is_empty());
     home.run(TRESTLE, "install --as-go-bridge 2.0.0");
-    home.run(TRESTLE, "install --as-go-bridge");
+    // A stand-in runs every command too, even one that covers its own file.
+    home.run(go_bridge("1.1.4"), "install --as-go-bridge");
     for version in ["0.9.0", "1.1.4", "2.0.0"] {
         assert_eq!(home.run(go_bridge(version), "-version"), version);
     }
@@ -127,6 +128,16 @@ fn standing_in_for_the_go_bridge_can_be_repeated_and_undone() {
     assert_eq!(home.list("plugins/resource-terraform-provider-v1.1.4").len(), 1);
     assert_eq!(home.list("plugins").len(), 2);
     assert!(home.list("schemas").is_empty());
+}
+
+#[test]
+fn install_warns_of_a_plugin_on_path_that_pulumi_would_prefer() {
+    let home = Home::new();
+    let warning = |words| String::from_utf8(home.output(TRESTLE, words).stderr).unwrap();
+    home.write("bin/pulumi-resource-terraform-provider", "");
+    assert_eq!(warning("install"), "");
+    let shadowed = warning("install --as-go-bridge 1.1.4");
+    assert!(shadowed.contains("bin/pulumi-resource-terraform-provider instead"), "{shadowed}");
 }
 
 #[test]

@@ -1,5 +1,6 @@
 //! Writes files that another process may be reading or running.
 
+use std::env;
 use std::io::{self, Write};
 use std::os::unix::fs::PermissionsExt;
 use std::path::Path;
@@ -35,6 +36,15 @@ pub fn write_text(path: &Path, text: &str) -> Result<()> {
 pub fn copy_executable(from: &Path, to: &Path) -> Result<()> {
     let mut original = fs_err::File::open(from)?;
     replace(to, EXECUTABLE, |file| io::copy(original.file_mut(), file).map(drop))
+}
+
+/// Copies the running binary, unless `to` is that very file: once replaced, it could not be found.
+pub fn copy_self(to: &Path) -> Result<()> {
+    let own = fs_err::canonicalize(env::current_exe()?)?;
+    if !to.is_symlink() && to.canonicalize().is_ok_and(|to| to == own) {
+        return Ok(());
+    }
+    copy_executable(&own, to)
 }
 
 pub fn remove_if_present(path: &Path) -> io::Result<()> {

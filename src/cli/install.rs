@@ -1,5 +1,6 @@
 //! `trestle install`: put this binary where Pulumi looks for plugins.
 
+use std::env;
 use std::io::{self, Write};
 use std::path::PathBuf;
 
@@ -8,7 +9,7 @@ use semver::Version;
 
 use super::files;
 use super::plugin_folder::{PluginFolder, forget_schemas};
-use crate::loader::{GO_BRIDGE, TRESTLE};
+use crate::loader::{GO_BRIDGE, TRESTLE, executable_name};
 
 /// Install Trestle as a Pulumi plugin, or in the place of Pulumi's Go bridge
 ///
@@ -42,6 +43,7 @@ pub fn run(args: Args) -> Result<()> {
             writeln!(out, "Trestle now serves as {GO_BRIDGE} {}", folder.version)?;
         }
         writeln!(out, "To go back: trestle install --restore-go-bridge")?;
+        warn_if_shadowed(GO_BRIDGE);
     } else if let Some(version) = args.restore_go_bridge {
         let mut folders = go_bridge_folders(version)?;
         folders.retain(|folder| mark(folder).exists());
@@ -59,8 +61,22 @@ pub fn run(args: Args) -> Result<()> {
             out,
             "To add a provider to a project: pulumi package add trestle hashicorp/random"
         )?;
+        warn_if_shadowed(TRESTLE);
     }
     Ok(())
+}
+
+/// Pulumi prefers a plugin on `PATH` to the one that was just installed.
+fn warn_if_shadowed(name: &str) {
+    let path = env::var_os("PATH").unwrap_or_default();
+    let mut candidates = env::split_paths(&path).map(|folder| folder.join(executable_name(name)));
+    if let Some(other) = candidates.find(|it| it.is_absolute() && it.is_file()) {
+        eprintln!(
+            "warning: Pulumi will run {} instead, because it is on PATH. Remove it, or set \
+             PULUMI_IGNORE_AMBIENT_PLUGINS=true",
+            other.display()
+        );
+    }
 }
 
 fn plugin_version(text: &str) -> Result<Version, &'static str> {

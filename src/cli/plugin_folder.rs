@@ -1,7 +1,7 @@
 //! Where Pulumi keeps plugins, and what it remembers about them.
 
+use std::io;
 use std::path::{Path, PathBuf};
-use std::{env, io};
 
 use anyhow::{Context, Result};
 use semver::Version;
@@ -47,7 +47,7 @@ impl PluginFolder {
 
     /// Makes the running binary this plugin.
     pub fn install_self(&self) -> Result<()> {
-        files::copy_executable(&env::current_exe()?, &self.executable())?;
+        files::copy_self(&self.executable())?;
         files::remove_if_present(&self.unfinished_mark())?;
         forget_schemas(self.name, &self.version.to_string())
     }

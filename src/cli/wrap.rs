@@ -102,7 +102,7 @@ fn write_folder(manifest: &Manifest, provider: &Path, folder: &Path) -> Result<P
         files::copy_executable(provider, &bundle)?;
     }
     files::write_text(&folder.join(Manifest::FILE_NAME), &manifest.to_text())?;
-    files::copy_executable(&env::current_exe()?, &plugin)?;
+    files::copy_self(&plugin)?;
     if !manifest.bundled && path::absolute(&bundle)? != provider {
         files::remove_if_present(&bundle)?;
     }
