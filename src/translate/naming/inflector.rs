@@ -51,7 +51,8 @@ enum Stem {
 
 use Stem::{Any, EndsIn, Is, Not};
 
-/// A stem, an ending and its replacement. The first rule that fits is applied.
+/// A stem, an ending and its replacement. The first rule that fits is applied. Case is ignored,
+/// except for a capital in the ending.
 type Rule = (Stem, &'static str, &'static str);
 
 const TO_PLURAL: &[Rule] = &[
@@ -79,7 +80,9 @@ const TO_PLURAL: &[Rule] = &[
 
 const TO_SINGULAR: &[Rule] = &[
     (EndsIn(&["ss"]), "", ""),
-    (EndsIn(&["status", "alias", "fax", "tax", "wax"]), "es", ""),
+    (Any, "Uses", "Use"),
+    (Any, "Us", "U"),
+    (EndsIn(&["status", "alias"]), "es", ""),
     (EndsIn(&["menu", "shoe", "slave", "ouse", "cache", "movie", "tive", "eau"]), "s", ""),
     (EndsIn(&["quiz"]), "zes", ""),
     (EndsIn(&["matr"]), "ices", "ix"),
@@ -109,6 +112,11 @@ pub(super) fn plural(name: &str) -> String {
 }
 
 pub fn singular(name: &str) -> String {
+    // The one rule that is not tied to the end of the name.
+    let lower = name.to_ascii_lowercase();
+    if let Some(start) = ["faxes", "taxes", "waxes"].iter().find_map(|word| lower.find(word)) {
+        return [&name[..start + 3], &name[start + 5..]].concat();
+    }
     let irregular = IRREGULAR.iter().chain(ONLY_PLURAL_IS_IRREGULAR);
     inflect(name, irregular.map(|&(one, many)| (many, one)), TO_SINGULAR)
 }
@@ -126,8 +134,8 @@ fn inflect(
         return name.to_owned();
     }
     let inflected = rules.iter().find_map(|(wanted, ending, replacement)| {
-        let stem = lower.strip_suffix(ending).filter(|stem| wanted.fits(stem))?;
-        Some([&name[..stem.len()], replacement].concat())
+        let stem = lower.strip_suffix(ending).or_else(|| name.strip_suffix(ending))?;
+        wanted.fits(stem).then(|| [&name[..stem.len()], replacement].concat())
     });
     inflected.filter(|name| !name.is_empty()).unwrap_or_else(|| name.to_owned())
 }
@@ -175,7 +183,8 @@ mod tests {
             "metadata>metadatum dns>dn archives>archife secretReves>secretRef Children>Child
              ipAddresses>ipAddress ingress>ingress statuses>status aliases>alias alias>alias
              policies>policy caches>cache databases>database bases>basis indices>index
-             timeSeries>timeSeries directives>directive buses>bus causes>cause",
+             timeSeries>timeSeries directives>directive buses>bus causes>cause
+             keyUses>keyUse contactUs>contactU taxesRules>taxRules",
         );
     }
 
