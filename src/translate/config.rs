@@ -15,7 +15,7 @@ use crate::{
 pub fn decode_config(config: &mut Properties, object: &Object) {
     for (name, setting) in config {
         let Some(field) = object.by_name(name) else { continue };
-        let decoded = match (setting.as_str(), &field.shape) {
+        let mut decoded = match (setting.as_str(), &field.shape) {
             (None, _) | (_, Shape::String) => continue,
             (Some(""), Shape::Bool) => Property::Bool(false),
             (Some(""), Shape::Number) => Property::Number(0.0),
@@ -32,7 +32,34 @@ pub fn decode_config(config: &mut Properties, object: &Object) {
                 Err(_) => continue,
             },
         };
+        respell(&mut decoded, &field.shape);
         *setting.plain_mut() = decoded;
+    }
+}
+
+/// Python SDKs encode a provider's nested dictionaries as they are typed, with snake-case keys.
+fn respell(value: &mut Property, shape: &Shape) {
+    match (value.plain_mut(), shape) {
+        (Property::Array(items), Shape::List(element) | Shape::Set(element)) => {
+            items.iter_mut().for_each(|item| respell(item, element));
+        }
+        (Property::Object(entries), Shape::Map(element)) => {
+            entries.values_mut().for_each(|entry| respell(entry, element));
+        }
+        (Property::Object(entries), Shape::Object(object) | Shape::One { object, .. }) => {
+            for key in Vec::from_iter(entries.keys().cloned()) {
+                let field = object.by_name(&key).or_else(|| {
+                    object.by_python_name(&key).filter(|it| !entries.contains_key(&it.name))
+                });
+                if let Some(field) = field
+                    && let Some(mut entry) = entries.remove(&key)
+                {
+                    respell(&mut entry, &field.shape);
+                    entries.insert(field.name.clone(), entry);
+                }
+            }
+        }
+        _ => {}
     }
 }
 
@@ -51,5 +78,30 @@ pub fn encode_config(config: &mut Properties, object: &Object) {
         if is_secret {
             setting.hide();
         }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use serde_json::json;
+
+    use super::*;
+    use crate::cty::testing::block;
+
+    #[test]
+    fn pythons_names_are_read_and_map_keys_are_left_alone() {
+        let members = json!({"role_arn": "string", "lambda": "string", "tags": ["map", "string"]});
+        let object = Object::of(&block(json!({"role list": members})));
+        let typed = json!([
+            {"role_arn": "a", "lambda_": "b", "tags": {"role_arn": "c"}},
+            {"role_arn": "stray", "roleArn": "d"},
+        ]);
+        let mut config = Properties::from([("roles".into(), typed.to_string().as_str().into())]);
+        decode_config(&mut config, &object);
+        let read = json!([
+            {"roleArn": "a", "lambda": "b", "tags": {"role_arn": "c"}},
+            {"role_arn": "stray", "roleArn": "d"},
+        ]);
+        assert_eq!(config["roles"], Property::from(&read));
     }
 }

@@ -16,7 +16,7 @@ impl Distinct {
 
     /// For properties, which Python spells in snake case.
     pub(super) fn in_snake_case() -> Self {
-        Self { fold: |name| snake_case(name).replace('-', "_"), taken: HashSet::default() }
+        Self { fold: python_name, taken: HashSet::default() }
     }
 
     /// Takes the name, and says whether it was free.
@@ -56,6 +56,11 @@ pub(super) fn camel_case(name: &str) -> String {
     camel
 }
 
+/// The CLI refuses a whole schema over one property whose name has none.
+pub(super) fn has_letter(name: &str) -> bool {
+    name.contains(|letter: char| letter.is_ascii_alphabetic())
+}
+
 /// The name in a token, which holds only ASCII letters and digits.
 pub(super) fn pascal_case(name: &str) -> String {
     name.split(|letter: char| !letter.is_ascii_alphanumeric()).map(capitalized).collect()
@@ -71,6 +76,10 @@ pub fn snake_case(name: &str) -> String {
         snake.push(letter.to_ascii_lowercase());
     }
     snake
+}
+
+pub(super) fn python_name(name: &str) -> String {
+    snake_case(name).replace('-', "_")
 }
 
 pub fn capitalized(name: &str) -> String {

@@ -2,7 +2,7 @@
 
 use super::{
     Shape,
-    casing::{Distinct, camel_case},
+    casing::{Distinct, camel_case, has_letter},
 };
 use crate::cty::{Function, Parameter, Text};
 
@@ -23,9 +23,9 @@ impl FunctionShape {
         let mut position = 0;
         let mut named = |parameter: &Parameter| {
             position += 1;
-            let stem = match &*parameter.name {
-                "" => format!("arg{position}"),
-                name => camel_case(name),
+            let stem = match has_letter(&parameter.name) {
+                true => camel_case(&parameter.name),
+                false => format!("arg{position}"),
             };
             let (mut name, mut repeat) = (stem.clone(), 1);
             while !names.reserve(&name) {

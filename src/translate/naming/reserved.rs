@@ -27,8 +27,8 @@ impl Naming {
         let id = block.members.get("id");
         let mut reserved =
             vec!["urn", "__meta", "__defaults", "__internal", "__trestle", "__tainted"];
-        let mut renames =
-            vec![("urn", format!("{}_urn", self.package())), ("pulumi", "pulumi_info".into())];
+        let renamed = reserved.iter().map(|&name| (name, format!("{}_{name}", self.package())));
+        let mut renames = Vec::from_iter(renamed);
         if !id.is_some_and(is_plain_id) {
             reserved.push("id");
             renames.push(("id", self.name_for_id(terraform_name, block)));
@@ -44,8 +44,10 @@ impl Naming {
     }
 
     pub fn config(&self, block: &Block) -> Arc<Object> {
-        let reserved = ["version", "pluginDownloadURL", "parameterization", "__internal"];
-        let renames = [("version", format!("{}_version", self.package().replace('-', "_")))];
+        let reserved =
+            ["version", "pluginDownloadURL", "parameterization", "__internal", "terraform_config"];
+        let package = self.package().replace('-', "_");
+        let renames = reserved.map(|name| (name, format!("{package}_{name}")));
         Object::with(block, &Exceptions { reserved: &reserved, renames: &renames })
     }
 
@@ -121,12 +123,14 @@ mod tests {
         let members = json!({"__meta": "bool", "pulumi": "bool", "urn": "bool", "version": "bool"});
         assert_eq!(
             names(&resource(members.clone()).object),
-            "__meta>__metaV2 pulumi>pulumiInfo urn>my-cloudUrn version>version"
+            "__meta>my-cloudMeta pulumi>pulumiInfo urn>my-cloudUrn version>version"
         );
         assert_eq!(
             names(&naming("my-cloud", "", "").config(&block(members))),
             "__meta>__meta pulumi>pulumiInfo urn>urn version>myCloudVersion"
         );
+        let config = naming("x", "", "").config(&block(json!({"terraform_config": "bool"})));
+        assert_eq!(names(&config), "terraform_config>xTerraformConfig");
     }
 
     #[test]

@@ -6,7 +6,7 @@ use foldhash::HashMap;
 use itertools::Itertools;
 
 use super::{
-    casing::{Distinct, camel_case},
+    casing::{Distinct, camel_case, has_letter, python_name},
     inflector::plural,
 };
 use crate::cty::{Block, Member, Nesting, Text, Type};
@@ -83,6 +83,12 @@ impl Object {
         found.ok().map(|rank| &self.fields[self.name_order[rank]])
     }
 
+    /// Python's SDKs add an underscore to a name that is a keyword.
+    pub fn by_python_name(&self, name: &str) -> Option<&Field> {
+        let find = |name: &str| self.fields.iter().find(|field| python_name(&field.name) == name);
+        find(name).or_else(|| find(name.strip_suffix('_')?))
+    }
+
     /// Whether the field's name departs from the rules that Pulumi's converters know.
     pub fn is_renamed(&self, field: &Field) -> bool {
         *field.name != conventional_name(field, &self.fields)
@@ -126,6 +132,7 @@ fn wish(field: &Field, siblings: &[Field], exceptions: &Exceptions) -> (Claim, S
     }
     match conventional_name(field, siblings) {
         name if name == "pulumi" => (Claim::Renamed, "pulumiInfo".into()),
+        name if !has_letter(&name) => (Claim::Renamed, format!("field{name}")),
         name if name == own => (Claim::Verbatim, name),
         name => (Claim::Derived, name),
     }
@@ -251,6 +258,12 @@ pub(super) mod tests {
             "a1>a1 a1_v2>a1V2 a_1>a1V3 b-c>b-c b_c>bCV2 half>halves halve>halvesV2 \
              pulumi>pulumiInfoV2 pulumi_info>pulumiInfo"
         );
+    }
+
+    #[test]
+    fn every_name_holds_a_letter() {
+        let object = Object::of(&block(json!({"404": "bool", "4xx": "bool", "_": "bool"})));
+        assert_eq!(names(&object), "404>field404 4xx>4xx _>field_");
     }
 
     #[test]
