@@ -71,10 +71,11 @@ impl Bridge {
         decode(&mut inputs, &object);
         let secrets = context.learn(&inputs);
         let wording = self.wording(context, &object);
-        let is_from_the_stack = !self.config_was_checked.load(Ordering::Relaxed);
+        let is_unchecked = !self.config_was_checked.load(Ordering::Relaxed);
+        let is_from_the_stack = is_unchecked && !self.gave_schema.load(Ordering::Relaxed);
         let configure = async {
             let config = wording.config(&schema.block, &inputs)?;
-            if is_from_the_stack {
+            if is_unchecked {
                 wording.verdict(&config, self.provider.validate_config(&schema, &config).await)?;
             }
             wording.judge(self.provider.configure(&schema, &config).await).map(|()| config)

@@ -1,5 +1,7 @@
 //! What the package tells SDK generators and converters about itself.
 
+use std::sync::atomic::Ordering;
+
 use super::{Bridge, Error};
 use crate::schema::{self, Header, Parameterization};
 
@@ -9,6 +11,7 @@ impl Bridge {
         &self,
         parameterization: Option<Parameterization>,
     ) -> Result<String, Error> {
+        self.gave_schema.store(true, Ordering::Relaxed);
         let declared = self.declared().await?;
         schema::package(&self.header(parameterization), &declared.naming, &*declared.catalog)
             .map_err(|fault| self.invalid_schema(fault))

@@ -84,6 +84,8 @@ pub struct Bridge {
     configured: Mutex<Arc<Configured>>,
     /// The engine checks config that comes from the program, and not config from the stack.
     config_was_checked: AtomicBool,
+    /// `pulumi do` reads the schema and then brings config of its own, unchecked.
+    gave_schema: AtomicBool,
     /// By URN, from Check or Read until the Diff that follows.
     notes: Mutex<Recent<Note>>,
     /// By URN, from Diff until the Create or Update that follows.
@@ -119,6 +121,7 @@ impl Bridge {
             types: Mutex::default(),
             configured: Mutex::default(),
             config_was_checked: AtomicBool::new(false),
+            gave_schema: AtomicBool::new(false),
             notes: Mutex::default(),
             plans: Mutex::default(),
             cancellations: AtomicUsize::new(0),
