@@ -4,12 +4,15 @@ use crate::support::*;
 
 /// How many things of each kind that the stack makes are in the cloud.
 fn census(moto: &Moto) -> Value {
+    let balancers = moto.ask("elbv2", "describe_load_balancers", json!({}));
+    let balancer = json!({"LoadBalancerArn": balancers["LoadBalancers"][0]["LoadBalancerArn"]});
     let listings = [
         ("ec2", "describe_vpcs", "Vpcs", json!({})),
         ("ec2", "describe_subnets", "Subnets", json!({})),
         ("ec2", "describe_internet_gateways", "InternetGateways", json!({})),
         ("ec2", "describe_route_tables", "RouteTables", json!({})),
         ("ec2", "describe_security_groups", "SecurityGroups", json!({})),
+        ("elbv2", "describe_listeners", "Listeners", balancer),
         ("elbv2", "describe_target_groups", "TargetGroups", json!({})),
         ("iam", "list_roles", "Roles", json!({})),
         ("iam", "list_policies", "Policies", json!({"Scope": "Local"})),
@@ -28,9 +31,9 @@ fn census(moto: &Moto) -> Value {
 #[test]
 fn the_stack_comes_up_stays_put_shows_drift_and_leaves_nothing() {
     let moto = Moto::start();
+    let program = merged(&aws::program(), json!({"resources": {"listener": aws::listener(&moto)}}));
     let empty = census(&moto);
     let stack = moto.stack(&aws::package());
-    let program = aws::program();
     let names = program["resources"].as_object().unwrap().keys();
     let each = |op: &str| Value::from_iter(names.clone().map(|name| (name.clone(), op)));
 

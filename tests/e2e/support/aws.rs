@@ -2,9 +2,9 @@
 
 use serde_json::{Value, json};
 
-use super::Package;
+use super::{Moto, Package};
 
-/// The Terraform types that [`program`] uses.
+/// The Terraform types that [`program`] and [`listener`] use.
 pub const TYPES: &[&str] = &[
     "aws_availability_zones",
     "aws_caller_identity",
@@ -15,6 +15,7 @@ pub const TYPES: &[&str] = &[
     "aws_iam_role_policy_attachment",
     "aws_internet_gateway",
     "aws_kms_key",
+    "aws_lb_listener",
     "aws_lb_target_group",
     "aws_route_table",
     "aws_route_table_association",
@@ -57,6 +58,19 @@ pub fn program() -> Value {
         },
         "resources": Value::from_iter(resources),
     })
+}
+
+/// One more resource for [`program`]. Its load balancer is made here, because the provider waits a
+/// minute for one.
+pub fn listener(moto: &Moto) -> Value {
+    let subnets = moto.ask("ec2", "describe_subnets", json!({}))["Subnets"].take();
+    let balancer =
+        json!({"Name": "web", "Subnets": [subnets[0]["SubnetId"], subnets[1]["SubnetId"]]});
+    let balancer = moto.ask("elbv2", "create_load_balancer", balancer)["LoadBalancers"][0].take();
+    json!({"type": "aws:index:LbListener", "properties": {
+        "loadBalancerArn": balancer["LoadBalancerArn"], "port": 80,
+        "defaultActions": [{"type": "forward", "targetGroupArn": "${targets.arn}"}],
+    }})
 }
 
 /// The name, type and properties of each resource.
