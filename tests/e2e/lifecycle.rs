@@ -84,8 +84,10 @@ fn protocol_5_providers_live_a_whole_life() {
         }}),
     );
     let up = stack.program(&updated).up().changed(each("certificate deadline", "update"));
-    assert_eq!(up.diff("deadline"), json!({"offsetDays": "update"}));
-    assert_eq!(up.drawn("deadline"), ["~ offsetDays: 1 => 2"]);
+    assert_eq!(up.drawn("certificate"), ["~ earlyRenewalHours: 1 => 2"]);
+    // This provider also plans new values for three outputs.
+    let planned = merged(&each("day rfc3339 unix", "add"), json!({"offsetDays": "update"}));
+    assert_eq!(up.diff("deadline"), planned);
     assert_eq!(up.step("deadline")["new"]["outputs"]["rfc3339"], "2020-01-03T00:00:00Z");
 
     // A new pet replaces everything that is made of its name.
@@ -141,12 +143,12 @@ fn a_protocol_6_provider_lives_a_whole_life() {
     let stack = Stack::with(&[&restapi]);
     stack.config(json!({"restapi:uri": store.url, "restapi:writeReturnsObject": true}));
     let thing = |size: u32| json!({"id": "one", "size": size});
-    let program = |size: u32, generation: &str| {
+    let program = |size: u32, replacing_key: &str| {
         json!({"resources": {
             "thing": {
                 "type": "restapi:index:Object",
                 "properties": {
-                    "path": "/things", "data": thing(size).to_string(), "forceNews": [generation],
+                    "path": "/things", "data": thing(size).to_string(), "forceNews": [replacing_key],
                 },
                 "options": {"deleteBeforeReplace": true},
             },
@@ -156,7 +158,7 @@ fn a_protocol_6_provider_lives_a_whole_life() {
         }})
     };
 
-    let preview = stack.program(&program(1, "a")).preview().changed(each("note thing", "create"));
+    let preview = stack.program(&program(1, "id")).preview().changed(each("note thing", "create"));
     assert_eq!(preview.step("note")["new"]["inputs"]["data"], UNKNOWN);
     assert!(store.objects().is_empty());
     stack.up().changed(each("note thing", "create"));
@@ -165,7 +167,7 @@ fn a_protocol_6_provider_lives_a_whole_life() {
     stack.preview_is_empty();
     stack.refresh_is_empty();
 
-    let up = stack.program(&program(2, "a")).up().changed(json!({"thing": "update"}));
+    let up = stack.program(&program(2, "id")).up().changed(json!({"thing": "update"}));
     assert_eq!(up.diff("thing"), json!({"data": "update"}));
     assert_eq!(store.objects()["/things/one"], thing(2));
 
@@ -174,9 +176,9 @@ fn a_protocol_6_provider_lives_a_whole_life() {
     stack.up().changed(json!({"thing": "update"}));
     assert_eq!(store.objects()["/things/one"], thing(2));
 
-    let up = stack.program(&program(2, "b")).up();
+    let up = stack.program(&program(3, "size")).up();
     assert_eq!(up.ops("thing"), ["delete-replaced", "replace", "create-replacement"]);
-    assert_eq!(store.objects()["/things/one"], thing(2));
+    assert_eq!(store.objects()["/things/one"], thing(3));
 
     store.objects().insert("/things/two".into(), json!({"id": "two", "colour": "red"}));
     let lookup = json!({"outputs": {"found": {"fn::invoke": {
@@ -184,7 +186,7 @@ fn a_protocol_6_provider_lives_a_whole_life() {
         "arguments": {"path": "/things", "searchKey": "colour", "searchValue": "red"},
         "return": "id",
     }}}});
-    stack.program(&merged(&program(2, "b"), lookup)).up().changed(json!({}));
+    stack.program(&merged(&program(3, "size"), lookup)).up().changed(json!({}));
     stack.import(&[(&restapi.token("Object"), "two", "/things/two")]);
     let state = stack.state();
     assert_eq!(state.outputs()["found"], "two");

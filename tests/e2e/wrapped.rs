@@ -33,12 +33,13 @@ fn the_old_cli_runs_wrapped_providers_through_a_whole_life() {
     assert_eq!(store.objects()["/things/one"], thing(2));
     stack.refresh_is_empty();
 
-    store.objects().clear();
-    stack.refresh().changed(json!({"thing": "delete"}));
+    store.objects().insert("/things/one".into(), thing(9));
+    stack.refresh().changed(json!({"thing": "update"}));
     stack.import(&[(&random.token("Integer"), "port", "1500,1024,2048")]);
     let state = stack.state();
     assert_eq!(text(&state["pet"]["id"]).split('-').count(), 2);
     assert_eq!(state["port"]["outputs"]["result"], 1500);
 
-    stack.destroy().changed(json!({"pet": "delete", "port": "delete"}));
+    stack.destroy().changed(json!({"pet": "delete", "port": "delete", "thing": "delete"}));
+    assert!(store.objects().is_empty());
 }

@@ -7,7 +7,7 @@ use std::sync::atomic::{AtomicUsize, Ordering};
 
 use serde_json::{Value, json};
 
-use super::{Package, Run, Running, Sandbox, State, is_secret, reveal, tool};
+use super::{Package, Run, Running, Sandbox, State, is_secret, merged, reveal, tool};
 
 const STACK_FILE: &str = "backend/.pulumi/stacks/test/test.json";
 
@@ -179,11 +179,32 @@ impl Stack {
     /// in `imported.yaml`.
     #[track_caller]
     pub fn import(&self, resources: &[(&str, &str, &str)]) -> Run {
-        let entry = |&(token, name, id)| json!({"type": token, "name": name, "id": id});
+        let entry = |&(token, name, id)| {
+            merged(&self.provider_of(token), json!({"type": token, "name": name, "id": id}))
+        };
         let entries = Vec::from_iter(resources.iter().map(entry));
         self.write("import.json", json!({"resources": entries}).to_string());
         let flags = ["--file=import.json", "--out=imported.yaml", "--protect=false"];
         self.pulumi(&[&["import"], &flags[..]].concat()).ok()
+    }
+
+    /// `pulumi import` does not read a project's packages, so its file repeats what `package add`
+    /// declared. A wrapped provider needs nothing.
+    fn provider_of(&self, token: &str) -> Value {
+        let (package, _) = token.split_once(':').unwrap();
+        let Ok(mut files) = std::fs::read_dir(self.path(&format!("sdks/{package}"))) else {
+            return json!({});
+        };
+        let declaration = fs_err::read_to_string(files.next().unwrap().unwrap().path()).unwrap();
+        let field = |key: &str| declaration.lines().find_map(|line| line.strip_prefix(key));
+        json!({
+            "version": field("    version: "),
+            "parameterization": {
+                "pluginName": field("name: "),
+                "pluginVersion": field("version: "),
+                "value": field("    value: "),
+            },
+        })
     }
 
     /// Runs any command. Those that change or preview the stack get `--diff`, and where it applies
