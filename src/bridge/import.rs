@@ -3,7 +3,11 @@
 use serde_json::{Map, Value as Json};
 
 use super::{
-    Error, Found, import_inputs::import_inputs, outputs::mark, resource::Resource, timeouts::Limit,
+    Error, Found,
+    import_inputs::{Adoption, import_inputs},
+    outputs::mark,
+    resource::Resource,
+    timeouts::Limit,
 };
 use crate::{
     cty::{Block, Value},
@@ -29,10 +33,20 @@ impl Resource<'_> {
                 )));
             }
         };
-        let Some(instance) = instance else { return Ok(None) };
+        let Some(mut instance) = instance else { return Ok(None) };
 
-        let config = import_inputs(self.provider(), subject, &instance).await;
-        let mut config = config.map_err(|failure| Error::Failed(wording.failure(failure)))?;
+        let adoption = import_inputs(self.provider(), subject, &instance).await;
+        let Adoption { mut config, defaults } =
+            adoption.map_err(|failure| Error::Failed(wording.failure(failure)))?;
+        // Settings that exist only in the provider start at their defaults, as after a create.
+        // Another read keeps those, and overwrites any that the object itself has a say in.
+        if let Value::Map(state) = &mut instance.state
+            && !defaults.is_empty()
+        {
+            state.extend(defaults);
+            let Some(settled) = self.reread(&instance, limit).await? else { return Ok(None) };
+            instance = settled;
+        }
         self.configured.quirks.amend_imported(subject, &mut config);
         drop_absent_blocks(self.block(), &mut config);
         let mut inputs = to_pulumi(&config, self.object());

@@ -12,7 +12,7 @@ use self::{
     verdict::Verdict,
 };
 use crate::{
-    cty::{Kind, Value},
+    cty::{Kind, Members, Value},
     plan::propose,
     provider::{Failure, Instance, Provider, Subject},
 };
@@ -20,13 +20,19 @@ use crate::{
 /// Bounds the calls spent on complaints that no edit answers.
 const MAX_TRIALS: usize = 100;
 
-/// A config that validates and plans no change, or the nearest to one that the state allows.
-/// It holds only values from the state.
+pub struct Adoption {
+    /// It validates and plans no change, or is the nearest to that which the state allows. It holds
+    /// only values from the state.
+    pub config: Value,
+    /// What the provider plans for attributes that are null in both the state and the config.
+    pub defaults: Members,
+}
+
 pub async fn import_inputs(
     provider: &dyn Provider,
     subject: &Subject,
     instance: &Instance,
-) -> Result<Value, Failure> {
+) -> Result<Adoption, Failure> {
     let write = |choices| Draft::new(&subject.schema.block, &instance.state, choices);
     let mut draft = write(Choices::new());
     let mut verdict = judge(provider, subject, instance, &draft.config).await?;
@@ -42,7 +48,7 @@ pub async fn import_inputs(
             edits = draft.edits(&verdict).into_iter();
         }
     }
-    Ok(draft.config)
+    Ok(Adoption { config: draft.config, defaults: verdict.defaults })
 }
 
 async fn judge(

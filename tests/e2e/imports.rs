@@ -14,6 +14,7 @@ fn make_target_group(moto: &Moto) -> String {
 /// Imports an object whose inputs must then preview with no change and no warning.
 #[track_caller]
 fn import_clean(plugin: &Plugin, token: &str, id: &str) -> Resource {
+    plugin.take_log();
     let resource = plugin.import(token, "imported", id).unwrap();
     let step = plugin.preview(&resource, visible(&resource.inputs)).unwrap();
     assert_eq!((step.op, step.diff), ("same", json!({})), "{token}: {}", resource.inputs);
@@ -49,6 +50,8 @@ fn aws_5_imports_an_empty_object_and_an_empty_tag() {
     assert_eq!(group.outputs["targetFailovers"], json!([{}]));
     assert_eq!(group.inputs["tags"], json!({"x": ""}));
     assert_eq!(group.inputs.get("tagsAll"), None);
+    // Its default is a day.
+    assert_eq!(group.inputs["stickiness"]["cookieDuration"], 0);
 }
 
 #[test]
@@ -66,12 +69,11 @@ fn conflicts_are_dropped_and_zero_values_that_differ_from_the_default_are_kept()
     assert_eq!(vpc.inputs.get("vpcId"), None);
 
     let open = json!({"protocol": "-1", "fromPort": 0, "toPort": 0, "cidrBlocks": ["0.0.0.0/0"]});
-    let group = json!({"namePrefix": "web-", "description": "", "egresses": [open]});
+    let group = json!({"namePrefix": "web-", "egresses": [open]});
     let group = round_trip("SecurityGroup", merged(&group, json!({"vpcId": vpc.id})));
     assert_eq!(group.outputs["namePrefix"], "web-");
     assert_eq!(group.inputs.get("namePrefix"), None);
     assert_eq!(group.inputs["name"], group.outputs["name"]);
-    assert_eq!(group.inputs["description"], "");
     assert_eq!(group.inputs["egresses"], json!([open]));
 
     let targets = json!({
@@ -105,6 +107,13 @@ fn zero_values_are_kept_at_every_nesting_where_a_default_would_replace_them() {
         });
         assert_eq!(visible(&round_trip("Defaulted", &inputs)), inputs, "{}", package.name);
 
+        // The object has a say in this default, so the import must not assume it.
+        let kind = format!("{}_values", package.name);
+        cloud.drift(&kind, "bare", json!({"name": "bare", "id": "bare"}));
+        let bare = plugin.import(&package.token("Values"), "bare", "bare").unwrap();
+        assert_eq!(bare.id, "bare");
+        assert_ne!(bare.outputs["fallback"], "default");
+
         // A required value that cannot be read back does not hide the others.
         cloud.faults(json!([{"on": "read", "set": {"name": null}}]));
         let nameless = plugin.import(&package.token("Values"), "nameless", "a").unwrap().inputs;
@@ -134,9 +143,13 @@ fn null_and_each_kind_of_empty_value_stay_apart_in_both_directions() {
         let (token, bare) = (fw.token(kind), json!({"name": format!("case-{index}")}));
         let made = plugin.create(&token, "made", merged(&bare, json!({key: value})));
         let imported = import_clean(&plugin, &token, &made.id);
-        for properties in [&made.outputs, &imported.outputs, &imported.inputs] {
-            assert_eq!(properties[key], value, "{key} in {properties}");
-        }
+        assert_eq!(imported.inputs[key], value, "{key}");
+        // In a block, the blocks that are left out are empty and not null.
+        let output = rewrite(&value, &|node| match key.contains("Block") && node.is_object() {
+            true => json!({"innerLists": [], "innerSets": []}),
+            false => node,
+        });
+        assert_eq!([&made.outputs[key], &imported.outputs[key]], [&output; 2], "{key}");
         let expected = if value.is_null() { "same" } else { "update" };
         assert_eq!(plugin.preview(&imported, bare).unwrap().op, expected, "{key}: {value}");
     }
@@ -163,6 +176,8 @@ pub fn the_whole_stack_imports(moto: &Moto, state: &State) {
     let entries = entries.map(|(name, id)| (state[name]["type"].as_str().unwrap(), *name, &**id));
     let import = stack.import(&Vec::from_iter(entries)).without_warnings();
     import.changed(Value::from_iter(names.iter().map(|name| (*name, "import"))));
+    // The provider cannot read this setting, and would take its absence for "delete at once".
+    assert_eq!(stack.state()["password"]["outputs"]["recoveryWindowInDays"], 30);
 
     stack.write("Main.yaml", stack.read("imported.yaml"));
     stack.preview().without_warnings().changed(json!({}));

@@ -4,7 +4,7 @@ use std::{cmp::Reverse, collections::BTreeMap};
 
 use super::draft::structure;
 use crate::{
-    cty::{Block, Nesting, Number, Path, Value},
+    cty::{Block, Members, Nesting, Number, Path, Value},
     provider::{Answer, Diagnostic, Planned, Severity},
 };
 
@@ -16,6 +16,8 @@ pub struct Verdict {
     /// The members that the plan changes.
     pub changes: Vec<Complaint>,
     pub warnings: Vec<Complaint>,
+    /// The top-level values that the plan has and the state lacks.
+    pub defaults: Members,
 }
 
 #[derive(Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -40,6 +42,11 @@ impl Verdict {
         if verdict.errors.is_empty() {
             let paths = changed_members(block, prior, &plan.value);
             verdict.changes.extend(paths.map(|path| Complaint { path, text: String::new() }));
+            let planned = plan.value.instance.state.as_map().into_iter().flatten();
+            let defaults = planned.filter(|(name, value)| {
+                prior.get(name).is_null() && !value.is_null() && value.is_wholly_known()
+            });
+            verdict.defaults = defaults.map(|(name, it)| (name.clone(), it.clone())).collect();
         }
         verdict
     }
