@@ -36,8 +36,8 @@ fn a_source_that_is_no_working_provider_is_refused_with_the_cause() {
     let project = stack.read("Pulumi.yaml");
     let exits = "echo 'the licence file is unreadable' >&2; exit 3";
     let sources = [
-        (stack.path("terraform-provider-absent"), "No such file"),
-        (stack.write("terraform-provider-text", "notes"), "Permission denied"),
+        (stack.path("terraform-provider-absent"), "no such file"),
+        (stack.write("terraform-provider-text", "notes"), "not executable"),
         (stack.script("terraform-provider-other", "echo Good morning"), "Good morning"),
         (stack.script("terraform-provider-exits", exits), "the licence file is unreadable"),
     ];

@@ -142,7 +142,7 @@ fn a_protocol_6_provider_lives_a_whole_life() {
     let restapi = Package::upstream("restapi");
     let stack = Stack::with(&[&restapi]);
     stack.config(json!({"restapi:uri": store.url, "restapi:writeReturnsObject": true}));
-    let thing = |size: u32| json!({"id": "one", "size": size});
+    let thing = |size: u32| json!({"id": "one", "size": size.to_string()});
     let program = |size: u32, replacing_key: &str| {
         json!({"resources": {
             "thing": {
@@ -180,17 +180,17 @@ fn a_protocol_6_provider_lives_a_whole_life() {
     assert_eq!(up.ops("thing"), ["delete-replaced", "replace", "create-replacement"]);
     assert_eq!(store.objects()["/things/one"], thing(3));
 
-    store.objects().insert("/things/two".into(), json!({"id": "two", "colour": "red"}));
+    store.objects().insert("/things/two".into(), json!({"id": "two", "size": "large"}));
     let lookup = json!({"outputs": {"found": {"fn::invoke": {
         "function": "restapi:index:getObject",
-        "arguments": {"path": "/things", "searchKey": "colour", "searchValue": "red"},
+        "arguments": {"path": "/things", "searchKey": "size", "searchValue": "large"},
         "return": "id",
     }}}});
     stack.program(&merged(&program(3, "size"), lookup)).up().changed(json!({}));
     stack.import(&[(&restapi.token("Object"), "two", "/things/two")]);
     let state = stack.state();
     assert_eq!(state.outputs()["found"], "two");
-    assert_eq!(state["two"]["outputs"]["apiData"]["colour"], "red");
+    assert_eq!(state["two"]["outputs"]["apiData"]["size"], "large");
 
     stack.destroy().changed(each("note thing two", "delete"));
     assert!(store.objects().is_empty());

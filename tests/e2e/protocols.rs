@@ -10,6 +10,8 @@ use prost_reflect::prost_types::{DescriptorProto, EnumDescriptorProto, FileDescr
 
 use crate::support::*;
 
+const TIMESTAMP: (&str, &str) = ("tfplugin.Timestamp.", "google.protobuf.Timestamp.");
+
 #[test]
 fn pulumi_messages_match_the_cli() {
     let cli = embedded_facts(&tool("bin/pulumi"));
@@ -22,6 +24,7 @@ fn pulumi_messages_match_the_cli() {
 fn terraform_messages_match_a_protocol_5_provider() {
     let provider = embedded_facts(&Package::upstream("random").path);
     let renames = [
+        TIMESTAMP,
         ("tfplugin.", "tfplugin5."),
         (".Attribute5.", ".Attribute."),
         (".CallFunction.FunctionError.", ".FunctionError."),
@@ -38,8 +41,9 @@ fn terraform_messages_match_a_protocol_5_provider() {
 
 #[test]
 fn terraform_messages_match_a_protocol_6_provider() {
-    let provider = embedded_facts(&Package::upstream("restapi").path);
+    let provider = embedded_facts(&Package::test("fw").path);
     let renames = [
+        TIMESTAMP,
         ("tfplugin.", "tfplugin6."),
         (".Attribute6.", ".Attribute."),
         (".CallFunction.FunctionError.", ".FunctionError."),
