@@ -4,7 +4,7 @@ use std::{env, path::PathBuf};
 
 /// Where schemas are cached.
 pub const CACHE_DIR: &str = "TRESTLE_CACHE_DIR";
-/// A folder in which each plugin process records its conversation with the provider.
+/// A file to which each plugin process appends its conversation with the provider.
 pub const RECORD: &str = "TRESTLE_RECORD";
 /// Checks plans only as strictly as OpenTofu does.
 pub const LOOSE_PLAN_CHECKS: &str = "TRESTLE_LOOSE_PLAN_CHECKS";

@@ -1,8 +1,11 @@
 //! The engine's log, through which the user sees warnings and progress.
 
-use std::sync::{
-    Arc,
-    atomic::{AtomicUsize, Ordering},
+use std::{
+    io::{self, Write},
+    sync::{
+        Arc,
+        atomic::{AtomicUsize, Ordering},
+    },
 };
 
 use http::uri::PathAndQuery;
@@ -37,9 +40,17 @@ enum Item {
 impl Log {
     /// While there is no engine, lines go to standard error.
     pub fn start(engine_address: Option<String>) -> Self {
+        // Nobody may be reading any more, which `eprintln` would panic over.
+        let log = Self::without_engine(|line| drop(writeln!(io::stderr(), "{line}")));
+        engine_address.into_iter().for_each(|address| log.attach(address));
+        log
+    }
+
+    /// Until an engine is attached, lines go to `fallback`.
+    pub fn without_engine(fallback: impl Fn(String) + Send + 'static) -> Self {
         let (queue, items) = mpsc::unbounded_channel();
         let log = Self { queue, backlog: Arc::default() };
-        tokio::spawn(deliver(items, engine_address, log.backlog.clone()));
+        tokio::spawn(deliver(items, fallback, log.backlog.clone()));
         log
     }
 
@@ -96,19 +107,17 @@ impl Log {
 
 async fn deliver(
     mut items: mpsc::UnboundedReceiver<Item>,
-    address: Option<String>,
+    fallback: impl Fn(String),
     backlog: Arc<AtomicUsize>,
 ) {
-    let mut engine = address.and_then(connect);
+    let mut engine = None;
     while let Some(item) = items.recv().await {
         match item {
             Item::Attach(address) => engine = connect(address),
             Item::Flush(flushed) => drop(flushed),
             Item::Line(line) => {
                 if send(engine.as_mut(), line.clone()).await.is_none() {
-                    // Nobody may be reading any more, which `eprintln` would panic over.
-                    use std::io::Write;
-                    writeln!(std::io::stderr(), "{}", line.message).ok();
+                    fallback(line.message);
                 }
                 backlog.fetch_sub(1, Ordering::Relaxed);
             }

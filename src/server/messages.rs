@@ -6,6 +6,7 @@ use itertools::Itertools;
 
 use super::{
     proto::{self, check_request::autonaming_options, diff_response::DiffChanges, list_response},
+    recording::note_secrets,
     wire::Struct,
 };
 use crate::{
@@ -15,10 +16,11 @@ use crate::{
 };
 
 pub fn read(properties: Option<Struct>) -> Result<Properties, Error> {
-    Ok(properties.unwrap_or_default().read()?)
+    Ok(properties.unwrap_or_default().read().inspect(note_secrets)?)
 }
 
 pub fn write(properties: &Properties) -> Option<Struct> {
+    note_secrets(properties);
     Some(properties.into())
 }
 

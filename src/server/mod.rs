@@ -3,6 +3,7 @@
 mod isolation;
 mod log;
 mod messages;
+mod recording;
 mod service;
 mod serving;
 mod status;
@@ -33,8 +34,8 @@ use tokio::{
 };
 use tonic::transport::{Server, server::TcpIncoming};
 
-pub use self::{log::Log, service::Service};
-use self::{proto::resource_provider_server::ResourceProviderServer, serving::Serving};
+use self::proto::resource_provider_server::ResourceProviderServer;
+pub use self::{log::Log, service::Service, serving::Serving};
 use crate::loader::Installation;
 
 /// The engine's own limit.

@@ -232,7 +232,7 @@ impl ResourceProvider for Service {
         let request = request.into_inner();
         let work = async {
             let inputs = match request.args {
-                Some(args) => args.read()?,
+                args @ Some(_) => read(args)?,
                 None => messages::variables(&request.variables),
             };
             self.bridge().await?.configure(&self.context(""), inputs).await?;

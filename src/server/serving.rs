@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use tokio::sync::Mutex;
 
-use super::Log;
+use super::{Log, recording};
 use crate::{
     bridge::{self, Bridge, Error},
     loader::{self, Installation, Loaded},
@@ -23,6 +23,14 @@ impl Serving {
         Self { installation, bridge: Mutex::default() }
     }
 
+    /// Serves `loaded` without being told to, as the plugin called `name` would.
+    pub fn only(loaded: Loaded, name: Option<&str>) -> anyhow::Result<Self> {
+        let mut installation = Installation::current()?;
+        name.inspect(|&name| name.clone_into(&mut installation.name));
+        let serving = Self::new(installation);
+        Ok(Self { bridge: Mutex::new(Some(serving.bridge_for(loaded)?)), ..serving })
+    }
+
     /// The bridge, if there is one yet.
     pub async fn current(&self) -> Option<Arc<Bridge>> {
         self.bridge.lock().await.clone()
@@ -34,7 +42,7 @@ impl Serving {
         if bridge.is_none() && self.installation.is_wrapped() {
             let installation = self.installation.clone();
             let loaded = load(log, move |events| installation.wrapped(events)).await?;
-            *bridge = loaded.map(|loaded| self.bridge_for(loaded));
+            *bridge = loaded.map(|loaded| self.bridge_for(loaded)).transpose()?;
         }
         Ok(bridge.clone())
     }
@@ -64,7 +72,10 @@ impl Serving {
         if let Some(other) = bridge.take_if(|bridge| *bridge.package() != loaded.package) {
             other.shut_down().await;
         }
-        Ok(bridge.get_or_insert_with(|| self.bridge_for(loaded)).clone())
+        Ok(match &*bridge {
+            Some(same) => same.clone(),
+            None => bridge.insert(self.bridge_for(loaded)?).clone(),
+        })
     }
 
     /// What SDKs need in order to reach `bridge` through this plugin.
@@ -76,11 +87,12 @@ impl Serving {
         })
     }
 
-    fn bridge_for(&self, Loaded { package, origin }: Loaded) -> Arc<Bridge> {
-        let provider = Arc::new(Client::new(bridge::label(&package), origin));
+    fn bridge_for(&self, Loaded { package, origin }: Loaded) -> Result<Arc<Bridge>, Error> {
+        let mut client = Client::new(bridge::label(&package), origin);
+        recording::start(&mut client, &package)?;
         // A secret result would fail Go programs that work with the Go bridge.
         let marks_results = !self.installation.stands_in_for_go_bridge();
-        Arc::new(Bridge::new(package, provider, marks_results))
+        Ok(Arc::new(Bridge::new(package, Arc::new(client), marks_results)))
     }
 }
 

@@ -4,7 +4,7 @@ use prost::Message;
 use tokio::task::JoinError;
 use tonic::{Code, Status};
 
-use super::{proto::ErrorResourceInitFailed, wire};
+use super::{messages::write, proto::ErrorResourceInitFailed, wire};
 use crate::bridge::{Error, scrub};
 
 #[allow(clippy::all)]
@@ -22,7 +22,7 @@ pub fn of(error: Error, subject: &str) -> Status {
         if subject.is_empty() { error.to_string() } else { format!("{subject}: {error}") };
     message.truncate(message.floor_char_boundary(MAX_MESSAGE_LENGTH));
     let Error::Partial { id, outputs, reasons } = error else { return Status::unknown(message) };
-    let partial = ErrorResourceInitFailed { id, properties: Some((&outputs).into()), reasons };
+    let partial = ErrorResourceInitFailed { id, properties: write(&outputs), reasons };
     let detail = rpc::status::Detail {
         type_url: PARTIAL_STATE.into(),
         value: partial.encode_to_vec().into(),

@@ -5,12 +5,14 @@ use std::{collections::BTreeMap, fs::File, io, os::unix::fs::FileExt, sync::Arc}
 use bytes::Bytes;
 use serde::{Deserialize, Serialize};
 
-use super::{method::Protocol, schema, wire};
+use super::{method::Protocol, recording::Recorder, schema, wire};
 use crate::cty::{Catalog, Fault, Function, Kind, Schema};
 
 pub struct Schemas {
     pub traits: Traits,
-    pub sections: BTreeMap<Section, BTreeMap<String, Body>>,
+    sections: BTreeMap<Section, BTreeMap<String, Body>>,
+    /// Is told of each schema that is used.
+    pub recorder: Option<Arc<Recorder>>,
 }
 
 /// What a provider says of itself beside its schemas.
@@ -23,7 +25,7 @@ pub struct Traits {
     pub has_provider_meta: bool,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
 #[serde(rename_all = "camelCase")]
 pub enum Section {
     /// Has one entry, whose name is empty.
@@ -39,7 +41,13 @@ pub enum Section {
 /// One encoded schema.
 pub enum Body {
     Held(Bytes),
-    Stored { file: Arc<File>, offset: u64, length: usize },
+    Stored {
+        file: Arc<File>,
+        offset: u64,
+        length: usize,
+    },
+    /// The recorded run did not use it.
+    Unrecorded,
 }
 
 impl Schemas {
@@ -74,7 +82,7 @@ impl Schemas {
     }
 
     pub fn empty(traits: Traits) -> Self {
-        Self { traits, sections: BTreeMap::new() }
+        Self { traits, sections: BTreeMap::new(), recorder: None }
     }
 
     pub fn insert(&mut self, section: Section, name: String, body: Body) {
@@ -99,9 +107,17 @@ impl Schemas {
 
     fn bytes(&self, section: Section, name: &str) -> Result<Option<Bytes>, Fault> {
         let body = self.sections.get(&section).and_then(|entries| entries.get(name));
-        body.map(Body::read).transpose().map_err(|error| {
-            Fault::new(format!("has a schema that the cache no longer holds ({error}); try again"))
-        })
+        let Some(body) = body else { return Ok(None) };
+        let bytes = body.read().map_err(|error| match body {
+            Body::Unrecorded => Fault::new("has a schema that is not in the recording"),
+            _ => Fault::new(format!(
+                "has a schema that the cache no longer holds ({error}); try again"
+            )),
+        })?;
+        if let Some(recorder) = &self.recorder {
+            recorder.schema(section, name, &bytes);
+        }
+        Ok(Some(bytes))
     }
 }
 
@@ -148,6 +164,7 @@ impl Body {
         match self {
             Self::Held(bytes) => bytes.len(),
             Self::Stored { length, .. } => *length,
+            Self::Unrecorded => 0,
         }
     }
 
@@ -159,6 +176,7 @@ impl Body {
                 file.read_exact_at(&mut bytes, *offset)?;
                 Ok(bytes.into())
             }
+            Self::Unrecorded => Err(io::ErrorKind::NotFound.into()),
         }
     }
 }

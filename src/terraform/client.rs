@@ -1,6 +1,6 @@
 //! Each of a provider's operations as a request and its response.
 
-use std::sync::Arc;
+use std::{io, path::Path, sync::Arc};
 
 use async_trait::async_trait;
 use bytes::Bytes;
@@ -9,6 +9,7 @@ use prost::Message;
 use super::{
     Origin,
     method::Method,
+    recording::Recorder,
     session::Session,
     wire::{self, CAPABILITIES, NULL, answer, decode, encode, encode_identity, raw_state},
 };
@@ -35,6 +36,11 @@ impl Client {
     /// `label` names the provider and its version in messages. Nothing is started or read yet.
     pub fn new(label: impl Into<String>, origin: Origin) -> Self {
         Self { session: Session::new(label.into(), origin) }
+    }
+
+    /// Appends the conversation to the file at `path`. `package` is the parameter value.
+    pub fn record(&mut self, path: &Path, package: &[u8]) -> io::Result<Arc<Recorder>> {
+        Ok(self.session.recorder.insert(Arc::new(Recorder::new(path, package)?)).clone())
     }
 
     /// Pulumi has no `provider_meta`, but a provider that declares one expects a value.

@@ -14,6 +14,7 @@ mod method;
 mod output;
 mod platform;
 mod process;
+mod recording;
 mod schema;
 mod scratch;
 mod session;
@@ -22,7 +23,11 @@ mod wire;
 
 use std::path::PathBuf;
 
-pub use self::{client::Client, handshake::Reattach};
+pub use self::{
+    client::Client,
+    handshake::Reattach,
+    recording::{Line, Playback, Recorder, Recording},
+};
 
 /// Where a provider's answers come from.
 #[derive(Clone, Debug)]
@@ -31,4 +36,6 @@ pub enum Origin {
     Executable(PathBuf),
     /// A process that someone else started, and that is left running.
     Reattach(Reattach),
+    /// What a provider answered in an earlier run. No process is started.
+    Recording(Playback),
 }

@@ -8,7 +8,14 @@ use prost::Message;
 use tokio::sync::OnceCell;
 
 use super::{
-    Origin, cache::Slot, catalog::Schemas, connection::Connection, grpc::Sink, method::Method, wire,
+    Origin,
+    cache::Slot,
+    catalog::Schemas,
+    connection::Connection,
+    grpc::Sink,
+    method::Method,
+    recording::{Player, Recorder},
+    wire,
 };
 use crate::{
     provider::{Diagnostic, Failure, Severity},
@@ -25,6 +32,9 @@ type Once<T> = OnceCell<Result<T, Failure>>;
 pub struct Session {
     label: String,
     origin: Origin,
+    /// Answers in place of a process.
+    player: Option<Player>,
+    pub recorder: Option<Arc<Recorder>>,
     connection: Once<Connection>,
     schemas: Once<Arc<Schemas>>,
     /// Set when the process has had its schema call, or is known to need none.
@@ -33,16 +43,28 @@ pub struct Session {
 
 impl Session {
     pub fn new(label: String, origin: Origin) -> Self {
-        Self { label, origin, connection: Once::new(), schemas: Once::new(), primed: Once::new() }
+        let player = match &origin {
+            Origin::Recording(playback) => Some(Player::new(playback.clone())),
+            Origin::Executable(_) | Origin::Reattach(_) => None,
+        };
+        let (connection, schemas, primed) = (Once::new(), Once::new(), Once::new());
+        Self { label, origin, player, recorder: None, connection, schemas, primed }
     }
 
     pub async fn schemas(&self) -> Result<&Arc<Schemas>, Failure> {
-        once(&self.schemas, || self.load_schemas()).await
+        once(&self.schemas, || async {
+            let mut schemas = self.load_schemas().await?;
+            schemas.recorder = self.recorder.clone().inspect(|it| it.catalog(&schemas));
+            Ok(Arc::new(schemas))
+        })
+        .await
     }
 
     pub async fn warm_up(&self) {
-        // The cache is read while the process starts. A failure is kept for the first call.
-        drop(tokio::join!(biased; self.connection(), self.prime()));
+        if self.player.is_none() {
+            // The cache is read while the process starts. A failure is kept for the first call.
+            drop(tokio::join!(biased; self.connection(), self.prime()));
+        }
     }
 
     pub async fn call<R: Message + Default>(
@@ -50,25 +72,41 @@ impl Session {
         method: Method,
         request: impl Message,
     ) -> Result<R, Failure> {
-        self.prime().await?;
-        self.unary(method, into_bytes(request)).await
+        let mut response = None;
+        self.stream(method, request, &mut |message| response.replace(message).is_none()).await?;
+        self.decode(method, response)
     }
 
+    /// The calls that a recording holds all pass through here.
     pub async fn stream(
         &self,
         method: Method,
         request: impl Message,
         each: Sink<'_>,
     ) -> Result<(), Failure> {
+        let request = into_bytes(request);
+        if let Some(player) = &self.player {
+            return player.exchange(method, &request, each);
+        }
         self.prime().await?;
-        self.exchange(method, into_bytes(request), each).await
+        let Some(recorder) = &self.recorder else {
+            return self.exchange(method, request, each).await;
+        };
+        let mut responses = Vec::new();
+        let mut copy = |message: Bytes| {
+            responses.push(message.clone());
+            each(message)
+        };
+        let outcome = self.exchange(method, request.clone(), &mut copy).await;
+        recorder.call(method, &request, &responses, outcome.as_ref().err());
+        outcome
     }
 
     pub async fn stop(&self) {
         if self.running().is_none() {
             return;
         }
-        let refusal = match self.unary(Method::StopProvider, Bytes::new()).await {
+        let refusal = match self.ask(Method::StopProvider).await {
             Ok(wire::stop_provider::Response { error }) => error,
             Err(failure) => failure.to_string(),
         };
@@ -92,6 +130,7 @@ impl Session {
             match &self.origin {
                 Origin::Executable(path) => Connection::launch(&self.label, path).await,
                 Origin::Reattach(running) => Connection::attach(&self.label, running).await,
+                Origin::Recording(_) => Err(self.broken("is a recording, and has no process")),
             }
         })
         .await
@@ -108,23 +147,26 @@ impl Session {
         .await
     }
 
-    async fn load_schemas(&self) -> Result<Arc<Schemas>, Failure> {
+    async fn load_schemas(&self) -> Result<Schemas, Failure> {
+        if let Some(recorded) = self.player.as_ref().and_then(Player::schemas) {
+            return Ok(recorded);
+        }
         let slot = match &self.origin {
             Origin::Executable(path) => settings::cache_dir().and_then(|dir| Slot::new(&dir, path)),
-            Origin::Reattach(_) => None,
+            Origin::Reattach(_) | Origin::Recording(_) => None,
         };
         if let Some(cached) = slot.as_ref().and_then(Slot::load) {
-            return Ok(Arc::new(cached));
+            return Ok(cached);
         }
         let fetched = self.fetch_schemas().await?;
         drop(self.primed.set(Ok(())));
         // Served from the file, the schemas take no memory.
-        Ok(Arc::new(slot.and_then(|slot| slot.store(&fetched)).unwrap_or(fetched)))
+        Ok(slot.and_then(|slot| slot.store(&fetched)).unwrap_or(fetched))
     }
 
     async fn fetch_schemas(&self) -> Result<Schemas, Failure> {
         let mut declared: wire::get_provider_schema::Response =
-            self.unary(Method::GetProviderSchema, Bytes::new()).await?;
+            self.ask(Method::GetProviderSchema).await?;
         let errors = (declared.diagnostics.drain(..).map(Diagnostic::from))
             .filter(|diagnostic| diagnostic.severity == Severity::Error)
             .map(|error| format!("\n{}: {}", error.summary, error.detail))
@@ -132,28 +174,33 @@ impl Session {
         if !errors.is_empty() {
             return Err(self.broken(&format!("cannot give its schema:{errors}")));
         }
-        let identities = match self.unary(Method::GetResourceIdentitySchemas, Bytes::new()).await {
+        let identities = match self.ask(Method::GetResourceIdentitySchemas).await {
             Err(Failure::Unimplemented(_)) => Default::default(),
             other => other?,
         };
         Ok(Schemas::declared(self.connection().await?.protocol(), declared, identities))
     }
 
-    async fn unary<R: Message + Default>(
-        &self,
-        method: Method,
-        request: Bytes,
-    ) -> Result<R, Failure> {
+    /// A call about the process itself, which takes no arguments.
+    async fn ask<R: Message + Default>(&self, method: Method) -> Result<R, Failure> {
         let mut response = None;
         let mut keep = |message| response.replace(message).is_none();
-        self.exchange(method, request, &mut keep).await?;
+        self.exchange(method, Bytes::new(), &mut keep).await?;
+        self.decode(method, response)
+    }
+
+    fn decode<R: Message + Default>(
+        &self,
+        method: Method,
+        response: Option<Bytes>,
+    ) -> Result<R, Failure> {
         let name = method.name();
         let response = response.ok_or_else(|| self.broken(&format!("did not answer {name}")))?;
         R::decode(response)
             .map_err(|error| self.broken(&format!("gave a malformed answer to {name}: {error}")))
     }
 
-    /// Every call passes through here.
+    /// Every call to a process passes through here.
     async fn exchange(
         &self,
         method: Method,

@@ -1,0 +1,144 @@
+//! Writes a recording. Once the file is open, a fault ends the recording, and never the run.
+
+use std::{
+    fs::{File, OpenOptions},
+    hash::BuildHasher,
+    io::{self, BufRead, BufReader, Write},
+    os::unix::fs::OpenOptionsExt,
+    path::{Path, PathBuf},
+    sync::Mutex,
+    time::SystemTime,
+};
+
+use bytes::Bytes;
+use foldhash::{HashSet, quality::FixedState};
+use itertools::Itertools;
+use serde_json::Value as Json;
+use sha2::{Digest, Sha256};
+
+use super::{
+    Call, Contents, FORMAT, Line, Names, UsedSchema, pack,
+    readable::{self, Side},
+};
+use crate::{
+    provider::Failure,
+    terraform::{
+        catalog::{Schemas, Section},
+        method::Method,
+    },
+};
+
+pub struct Recorder {
+    path: PathBuf,
+    package: Json,
+    provider: String,
+    process: String,
+    /// Empty after an error.
+    log: Mutex<Option<Log>>,
+}
+
+struct Log {
+    file: File,
+    /// The hashes of the lines that need to be in the file only once.
+    written: HashSet<u64>,
+}
+
+impl Recorder {
+    /// `package` is the parameter value.
+    pub fn new(path: &Path, package: &[u8]) -> io::Result<Self> {
+        let started = SystemTime::UNIX_EPOCH.elapsed().unwrap_or_default().subsec_nanos();
+        Ok(Self {
+            path: path.to_owned(),
+            package: serde_json::from_slice(package).unwrap_or_default(),
+            provider: hex::encode(&Sha256::digest(package)[..4]),
+            process: format!("{}-{started:x}", std::process::id()),
+            log: Mutex::new(Some(Log::open(path)?)),
+        })
+    }
+
+    pub fn catalog(&self, schemas: &Schemas) {
+        self.append(|line| {
+            let names = schemas.entries().map(|(section, name, _)| (section, name.to_owned()));
+            let names = Names::from_iter(names.into_group_map());
+            let names = pack(&serde_json::to_vec(&names)?)?;
+            let contents =
+                Contents { package: self.package.clone(), traits: schemas.traits, names };
+            Ok(Line { catalog: Some(contents), ..line })
+        });
+    }
+
+    pub fn schema(&self, section: Section, name: &str, body: &[u8]) {
+        self.append(|line| {
+            let schema = UsedSchema { section, name: name.to_owned(), body: pack(body)? };
+            Ok(Line { schema: Some(schema), ..line })
+        });
+    }
+
+    pub fn secret(&self, secret: Json) {
+        self.append(|line| Ok(Line { secret: Some(secret), ..line }));
+    }
+
+    pub fn call(
+        &self,
+        method: Method,
+        request: &[u8],
+        responses: &[Bytes],
+        failure: Option<&Failure>,
+    ) {
+        let spell = |side, message: &[u8]| {
+            let malformed = || io::Error::other(format!("{} is malformed", method.name()));
+            readable::to_json(method, side, message).ok_or_else(malformed)
+        };
+        self.append(|line| {
+            let call = Call {
+                process: self.process.clone(),
+                method,
+                request: spell(Side::Request, request)?,
+                responses: responses.iter().map(|it| spell(Side::Response, it)).try_collect()?,
+                failure: failure.map(Failure::to_string),
+                unimplemented: matches!(failure, Some(Failure::Unimplemented(_))),
+                redacted: false,
+            };
+            Ok(Line { call: Some(call), ..line })
+        });
+    }
+
+    fn append(&self, fill: impl FnOnce(Line) -> io::Result<Line>) {
+        let Ok(mut guard) = self.log.lock() else { return };
+        let Some(log) = guard.as_mut() else { return };
+        let blank = Line { recording: FORMAT, provider: self.provider.clone(), ..Line::default() };
+        if let Err(error) = fill(blank).and_then(|line| log.append(&line)) {
+            tracing::warn!("cannot record to {}: {error}", self.path.display());
+            *guard = None;
+        }
+    }
+}
+
+impl Log {
+    fn open(path: &Path) -> io::Result<Self> {
+        let file =
+            OpenOptions::new().read(true).append(true).create(true).mode(0o600).open(path)?;
+        let mut written = HashSet::default();
+        // Reading a pipe or a terminal would wait for ever.
+        if file.metadata()?.is_file() {
+            for line in BufReader::new(&file).split(b'\n') {
+                written.insert(hash(&line?));
+            }
+        }
+        Ok(Self { file, written })
+    }
+
+    fn append(&mut self, line: &Line) -> io::Result<()> {
+        let mut text = serde_json::to_vec(line)?;
+        if line.call.is_none() && !self.written.insert(hash(&text)) {
+            return Ok(());
+        }
+        text.push(b'\n');
+        // One write, so that the lines of several processes do not mix.
+        self.file.write_all(&text)
+    }
+}
+
+fn hash(line: &[u8]) -> u64 {
+    FixedState::default().hash_one(line)
+}
