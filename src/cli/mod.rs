@@ -4,6 +4,7 @@ mod files;
 mod install;
 mod plugin_folder;
 mod providers;
+mod trace;
 mod wrap;
 
 use std::ffi::OsString;
@@ -31,6 +32,7 @@ enum Command {
     Install(install::Args),
     Wrap(wrap::Args),
     Providers(providers::Args),
+    Trace(trace::Args),
     /// Start the plugin by hand, as under a debugger, and print its port
     ///
     /// Pulumi attaches to it when run with PULUMI_DEBUG_PROVIDERS=trestle:PORT. For a wrapped
@@ -47,12 +49,16 @@ pub fn run() -> ExitCode {
         worker.join().unwrap_or(Ok(ExitCode::FAILURE))
     });
     outcome.unwrap_or_else(|error| {
-        let is_closed_pipe = |it: &io::Error| it.kind() == io::ErrorKind::BrokenPipe;
-        if !error.downcast_ref().is_some_and(is_closed_pipe) {
-            eprintln!("error: {error:#}");
-        }
+        complain(&error);
         ExitCode::FAILURE
     })
+}
+
+fn complain(error: &anyhow::Error) {
+    let is_closed_pipe = |it: &io::Error| it.kind() == io::ErrorKind::BrokenPipe;
+    if !error.downcast_ref().is_some_and(is_closed_pipe) {
+        eprintln!("error: {error:#}");
+    }
 }
 
 fn dispatch() -> Result<ExitCode> {
@@ -69,6 +75,7 @@ fn dispatch() -> Result<ExitCode> {
         Command::Install(args) => install::run(args)?,
         Command::Wrap(args) => wrap::run(args)?,
         Command::Providers(args) => providers::run(args)?,
+        Command::Trace(args) => return Ok(trace::run(args)),
         Command::Serve => return Ok(crate::server::serve(None)),
     }
     Ok(ExitCode::SUCCESS)

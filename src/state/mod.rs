@@ -99,6 +99,18 @@ impl Stored {
         Self { record: Some(record), edited, ..self }
     }
 
+    /// The key and the value that store `record` beside `outputs`, where both are this state's with
+    /// some of their text replaced. An output that was edited by hand still counts as edited.
+    pub fn restated(
+        &self,
+        record: Record,
+        outputs: &Properties,
+    ) -> Result<(Text, Property), Fault> {
+        let mut written = fingerprints(outputs);
+        self.edited.iter().for_each(|name| *written.entry(name.clone()).or_default() ^= 1);
+        Ok((RECORD_KEY.into(), Property::from(record.write(written)?.as_str()).into_secret()))
+    }
+
     /// The version of the schema that the state was written under.
     pub fn version(&self) -> i64 {
         self.record.as_ref().map_or(self.meta.version, |record| record.state.version)

@@ -1,0 +1,79 @@
+//! What takes a secret's place: the same every time on one machine, and no help in guessing it.
+
+use std::{
+    fs::File,
+    io::{self, Read, Write},
+    path::Path,
+};
+
+use sha2::{Digest, Sha256};
+
+use crate::trace::secrets::is_number;
+
+const PREFIX: &str = "redacted";
+/// With the prefix, a length that is valid in base64, as some fields must be.
+const DIGITS: usize = 12;
+const KEY_FILE: &str = "redaction-key";
+
+pub struct StandIns {
+    key: [u8; 32],
+}
+
+impl StandIns {
+    /// Uses the key in `folder`, and makes it the first time.
+    pub fn keyed_in(folder: &Path) -> io::Result<Self> {
+        let path = folder.join(KEY_FILE);
+        if !path.exists() {
+            fs_err::create_dir_all(folder)?;
+            let mut file = tempfile::NamedTempFile::new_in(folder)?;
+            file.write_all(&Self::random()?.key)?;
+            // If another process was quicker, its key holds.
+            drop(file.persist_noclobber(&path));
+        }
+        Self::read(fs_err::File::open(path)?)
+    }
+
+    pub fn random() -> io::Result<Self> {
+        Self::read(File::open("/dev/urandom")?)
+    }
+
+    fn read(mut source: impl Read) -> io::Result<Self> {
+        let mut key = [0; 32];
+        source.read_exact(&mut key).map(|()| Self { key })
+    }
+
+    /// A number stays a number of the same form, and a stand-in stays as it is.
+    pub fn of(&self, secret: &str) -> String {
+        let digest = Sha256::new().chain_update(self.key).chain_update(secret).finalize();
+        if is_number(secret) {
+            let scramble = |(letter, random): (char, &u8)| match letter {
+                '0'..='9' => char::from(b'1' + random % 9),
+                other => other,
+            };
+            return secret.chars().zip(digest.iter().cycle()).map(scramble).collect();
+        }
+        match secret.strip_prefix(PREFIX) {
+            Some(rest) if rest.len() == DIGITS && hex::decode(rest).is_ok() => secret.to_owned(),
+            _ => format!("{PREFIX}{}", hex::encode(&digest[..DIGITS / 2])),
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn stand_ins_last_as_long_as_their_key() {
+        let (home, other) = (tempfile::tempdir().unwrap(), tempfile::tempdir().unwrap());
+        let of = |folder: &Path, secret: &str| StandIns::keyed_in(folder).unwrap().of(secret);
+        let first = of(home.path(), "hunter2");
+        assert_eq!(of(home.path(), "hunter2"), first);
+        assert_ne!(of(home.path(), "hunter3"), first);
+        assert_ne!(of(other.path(), "hunter2"), first);
+        assert_eq!(of(other.path(), &first), first);
+
+        let number = of(home.path(), "-1000.05");
+        assert!(is_number(&number) && number.len() == 8 && number != "-1000.05", "{number}");
+    }
+}

@@ -1,0 +1,356 @@
+//! Sends a trace's calls to Trestle again, and reports where the replies differ.
+
+mod compare;
+mod dialect;
+mod follow;
+mod instances;
+mod mapping;
+mod plugin;
+mod providers;
+mod replies;
+mod step;
+mod survey;
+mod tokens;
+mod update;
+
+use std::{
+    collections::{BTreeMap, btree_map::Entry as Slot},
+    path::PathBuf,
+};
+
+use anyhow::{Result, bail};
+use foldhash::HashSet;
+use itertools::Itertools;
+use serde_json::json;
+
+use self::{
+    dialect::Dialect, follow::Follower, instances::Instances, mapping::Mapping, plugin::Plugin,
+    providers::Provider, replies::HARMLESS, step::Step, survey::Survey, tokens::Meaning,
+    update::Update,
+};
+use super::{
+    call::Call,
+    reader::{Entry, Source},
+    report::{Note, Output, Place, Report, Verdict, counted},
+};
+use crate::{
+    pulumi::{PropertyPath, Urn},
+    registry::Event,
+};
+
+/// The methods that are replayed. The others are about the plugin, whose answers are its own.
+pub const METHODS: [&str; 10] = [
+    "CheckConfig",
+    "DiffConfig",
+    "Configure",
+    "Check",
+    "Diff",
+    "Create",
+    "Read",
+    "Update",
+    "Delete",
+    "Invoke",
+];
+
+/// Who answers for the provider.
+pub enum Answers<'a> {
+    Provider {
+        source: String,
+        version: Option<String>,
+        name: Option<String>,
+        events: &'a dyn Fn(Event),
+    },
+    Recording(Source),
+}
+
+pub struct Options<'a> {
+    pub answers: Answers<'a>,
+    /// Whether a real provider may create, update and delete.
+    pub apply: bool,
+    /// Settings that override the recorded ones.
+    pub config: Vec<(String, String)>,
+    /// Texts of the trace, each with what to use in its place.
+    pub substitutions: Vec<(String, String)>,
+    pub ignored: Vec<PropertyPath>,
+    /// URNs, names or tokens. Empty for all.
+    pub subjects: Vec<String>,
+    /// Empty for all.
+    pub methods: Vec<String>,
+    pub instance: Option<String>,
+    pub mapping: Option<PathBuf>,
+    /// The trace's path, if the new replies are to be written into it.
+    pub update: Option<PathBuf>,
+}
+
+struct Replay<'a> {
+    options: &'a Options<'a>,
+    mapping: &'a Mapping,
+    providers: &'a [Provider],
+    instances: Instances,
+    /// By the number of their instance.
+    plugins: BTreeMap<usize, Plugin>,
+    follower: Follower,
+    report: Report<'a>,
+    update: Option<Update<'a>>,
+    /// Each line of the log is shown once.
+    logged: HashSet<String>,
+    tally: Tally,
+}
+
+#[derive(Default)]
+struct Tally {
+    same: usize,
+    different: usize,
+    skipped: usize,
+    /// Requests that the recording lacks, and recorded changes that were not asked for.
+    departures: usize,
+}
+
+pub async fn replay<'a>(
+    trace: &'a Source,
+    options: &'a Options<'a>,
+    output: Output<'_>,
+) -> Result<Verdict> {
+    let mapping = options.mapping.as_deref().map(Mapping::read).transpose()?.unwrap_or_default();
+    let Survey { secrets, requests, usages, packages, pinned } = Survey::of(trace, options)?;
+    let mut providers = Vec::new();
+    for loaded in providers::load(&options.answers, &pinned)? {
+        let provider = Provider::new(loaded, &usages, &mapping).await?;
+        options.config.iter().try_for_each(|(key, _)| provider.check_setting(key))?;
+        providers.push(provider);
+    }
+    let names = || providers.iter().map(|provider| &provider.package.name);
+    if packages.is_empty() {
+        bail!("{} holds no calls about a provider's config, resources or functions", trace.name);
+    } else if !names().any(|name| packages.contains(name)) {
+        bail!(
+            "{} has calls to {}, and none to {}. If that is the same provider under another name, \
+             give the name with --provider-name",
+            trace.name,
+            packages.iter().join(", "),
+            names().unique().join(" or "),
+        );
+    } else if usages.is_empty() && !options.subjects.is_empty() {
+        bail!(
+            "{} has no call whose URN, name or token is {}",
+            trace.name,
+            options.subjects.join(" or ")
+        );
+    }
+
+    let mut follower = Follower::default();
+    options.substitutions.iter().for_each(|(old, new)| follower.substitute(old, new));
+    let update = options.update.as_deref().map(|path| Update::new(trace, path)).transpose()?;
+    let mut replay = Replay {
+        options,
+        mapping: &mapping,
+        providers: &providers,
+        instances: Instances::new(requests, options.instance.clone()),
+        plugins: BTreeMap::new(),
+        follower,
+        report: Report::new(
+            Output { to: output.to, as_json: output.as_json },
+            secrets.into_mask()?,
+        )?,
+        update,
+        logged: HashSet::default(),
+        tally: Tally::default(),
+    };
+    let outcome = replay.run(trace).await;
+    for plugin in replay.plugins.values() {
+        plugin.shut_down().await;
+    }
+    outcome?;
+    replay.finish()
+}
+
+impl Options<'_> {
+    fn is_from_recording(&self) -> bool {
+        matches!(self.answers, Answers::Recording(_))
+    }
+
+    fn selects_subject(&self, call: &Call) -> bool {
+        let names =
+            [call.subject(), &call.token(), Urn(call.text("urn").into()).name()].map(str::to_owned);
+        self.subjects.is_empty() || self.subjects.iter().any(|subject| names.contains(subject))
+    }
+
+    fn selects(&self, call: &Call) -> bool {
+        let selects_method = self.methods.iter().any(|it| it.eq_ignore_ascii_case(call.method));
+        (selects_method || self.methods.is_empty()) && self.selects_subject(call)
+    }
+}
+
+impl Replay<'_> {
+    async fn run(&mut self, trace: &Source) -> Result<()> {
+        for entry in trace.entries()? {
+            let entry = entry?;
+            let call = Call::of(&entry, trace)?;
+            if !call.is_finished_provider_call() || call.is_unimplemented() {
+                continue;
+            }
+            if !METHODS.contains(&call.method) {
+                self.instances.observe(&call);
+                continue;
+            }
+            if let Err(reason) = self.call(&call, &entry).await? {
+                self.skip(&call, reason)?;
+            }
+            let ended = self.plugins.extract_if(.., |number, _| !self.instances.is_live(*number));
+            for (_, plugin) in ended.collect_vec() {
+                plugin.shut_down().await;
+            }
+        }
+        Ok(())
+    }
+
+    /// The inner error says why the call was not sent. It is empty for one that is none of ours.
+    async fn call(&mut self, call: &Call<'_>, entry: &Entry) -> Result<Result<(), String>> {
+        let (options, providers) = (self.options, self.providers);
+        let routed = self.instances.route(call);
+        let package = call.package().or_else(|| routed.as_ref().ok()?.package.clone());
+        let named = providers.iter().filter(|it| Some(&it.package.name) == package.as_ref());
+        let pinned = routed.as_ref().ok().and_then(|instance| survey::pinned(&instance.parameters));
+        let Some(provider) = named.max_by_key(|it| Some(&it.package) == pinned.as_ref()) else {
+            return Ok(Err(String::new()));
+        };
+        let instance = match routed {
+            Ok(instance) => instance,
+            Err(names) => {
+                return Ok(Err(format!(
+                    "the trace does not say whether the provider instance is {}. Choose with --instance",
+                    names.join(" or ")
+                )));
+            }
+        };
+        // Check is sent even when it is not reported: Diff goes by what it has seen.
+        let is_needed =
+            call.method == "Configure" || (call.method == "Check" && options.selects_subject(call));
+        if !is_needed && !options.selects(call) {
+            return Ok(Err(String::new()));
+        }
+        if call.applies() && !options.apply && !options.is_from_recording() {
+            return Ok(Err("it would make a real change, which needs --apply".to_owned()));
+        }
+        if call.applies() && self.follower.is_unmade(call.text("urn"), call.text("id")) {
+            return Ok(Err("the replay has not created this resource".to_owned()));
+        }
+        let config =
+            Meaning { token: String::new(), shape: provider.config.clone(), is_autonamed: false };
+        let meaning = if call.is_about_config() {
+            Some(&config)
+        } else {
+            provider.meanings.get(&call.token())
+        };
+        let Some(meaning) = meaning else {
+            return Ok(Err(
+                "the provider has no type of this name. If it has another, give --mapping"
+                    .to_owned(),
+            ));
+        };
+        let may_be_static = instance.parameters.is_null() && !options.is_from_recording();
+        let dialect = may_be_static.then(|| Dialect::new(self.mapping));
+
+        let (plugin, is_new) = match self.plugins.entry(instance.number) {
+            Slot::Occupied(slot) => (slot.into_mut(), false),
+            Slot::Vacant(slot) => (slot.insert(Plugin::new(provider, call.plugin())?), true),
+        };
+        // Its Configure call is not in the trace, or did not say which package it was for.
+        if let Some(request) =
+            instance.config.as_ref().filter(|_| is_new && call.method != "Configure")
+        {
+            let step = Step { call: &call.configure(request), meaning: &config, dialect, options };
+            if let Err(error) = plugin.call("Configure", &step.request(&mut self.follower)?).await {
+                bail!(
+                    "cannot configure the provider for line {}: {}",
+                    call.line,
+                    self.report.mask(&error)
+                );
+            }
+        }
+        let step = Step { call, meaning, dialect, options };
+        let sent = step.request(&mut self.follower)?;
+        let (now, mut notes) = step.send(plugin, &sent, &mut self.follower).await?;
+
+        let surprises = provider.playback().map(|it| it.take_surprises()).unwrap_or_default();
+        if !surprises.is_empty() {
+            // The rest follows from that.
+            notes = surprises.iter().unique().map(|it| Note::new("unrecorded", it)).collect();
+            self.tally.departures += notes.len();
+        }
+        let differs = notes.iter().any(|note| !HARMLESS.contains(&note.kind));
+        let log = plugin.take_log().filter(|line| self.logged.insert(line.clone()));
+        notes.extend(log.map(|line| Note::new("logged", format!("logged: {line}"))));
+        if options.selects(call) || (differs && call.method == "Configure") {
+            *if differs { &mut self.tally.different } else { &mut self.tally.same } += 1;
+            self.report.call(
+                &Place::of(call),
+                if differs { "different" } else { "same" },
+                &notes,
+            )?;
+            // An overridden setting may be a credential, and stays out of the file.
+            let is_kept = call.is_about_config() && (!differs || !options.config.is_empty());
+            if let Some(update) = self.update.as_mut().filter(|_| !is_kept) {
+                let updated = step.updated(&entry.json, sent, now);
+                if updated != entry.json {
+                    update.replace(entry, &updated)?;
+                }
+            }
+        }
+        Ok(Ok(()))
+    }
+
+    fn skip(&mut self, call: &Call, reason: String) -> Result<()> {
+        if let Some(id) = call.response["id"].as_str().filter(|_| call.applies())
+            && !self.options.is_from_recording()
+        {
+            self.follower.identified(call.text("urn"), id, None);
+        }
+        if !reason.is_empty() && self.options.selects(call) {
+            self.tally.skipped += 1;
+            let note = Note::new("skipped", format!("skipped: {reason}"));
+            self.report.call(&Place::of(call), "skipped", &[note])?;
+        }
+        Ok(())
+    }
+
+    fn finish(self) -> Result<Verdict> {
+        let Tally { same, different, skipped, mut departures } = self.tally;
+        let is_whole = self.options.subjects.is_empty() && self.options.methods.is_empty();
+        let playbacks = self.providers.iter().filter_map(Provider::playback).filter(|_| is_whole);
+        let unapplied = playbacks.flat_map(|playback| playback.unapplied()).collect_vec();
+        departures += unapplied.len();
+
+        let mut text = String::new();
+        for type_name in &unapplied {
+            text += &format!(
+                "The recording has a change to {type_name} that Trestle did not ask for\n"
+            );
+        }
+        text += &format!(
+            "{}: {same} the same, {different} different, {skipped} skipped",
+            counted(same + different + skipped, "call")
+        );
+        let mut updated = 0;
+        let is_accepted = self.update.is_some() && departures == 0;
+        match self.update {
+            Some(update) if is_accepted => {
+                updated = update.count;
+                text += &format!("\nUpdated {}", counted(updated, "call"));
+                update.finish()?;
+            }
+            Some(_) => {
+                text += "\nNothing is updated, as the recording no longer fits. Record it again"
+            }
+            None => {}
+        }
+        let summary =
+            json!({"same": same, "different": different, "skipped": skipped, "updated": updated});
+        self.report.finish(&text, &json!({"unapplied": unapplied, "summary": summary}))?;
+        Ok(if is_accepted || different + departures == 0 {
+            Verdict::Clean
+        } else {
+            Verdict::Findings
+        })
+    }
+}
