@@ -82,7 +82,7 @@ impl Serialize for Encoded<'_> {
         let Self(value, ty) = *self;
         if let Some((carried, value)) = ty.carried_by(value) {
             let mut pair = serializer.serialize_map(Some(2))?;
-            pair.serialize_entry("value", &Encoded(value, &carried))?;
+            pair.serialize_entry("value", &Encoded(&value, &carried))?;
             pair.serialize_entry("type", &carried)?;
             return pair.end();
         }

@@ -25,7 +25,7 @@ fn write_value(out: &mut ByteBuf, value: &Value, ty: &Type) -> Result<(), Fault>
         write::write_array_len(out, 2).map_err(malformed)?;
         write::write_bin(out, &serde_json::to_vec(&carried).map_err(malformed)?)
             .map_err(malformed)?;
-        return write_value(out, value, &carried);
+        return write_value(out, &value, &carried);
     }
     let length = |count: usize| u32::try_from(count).map_err(malformed);
     match (value, ty) {
@@ -217,15 +217,16 @@ mod tests {
     }
 
     #[test]
-    fn blocks_that_arrive_with_concrete_types_keep_their_dynamic_members() {
+    fn blocks_with_dynamic_members_travel_with_concrete_types() {
         let block = ty(json!(["object", {"any": "dynamic"}]));
         let declared = Type::DynamicBlocks(Type::List(block.clone().into()).into());
         let concrete = ty(json!(["tuple", [["object", {"any": "bool"}]]]));
         let sent = Value::typed(concrete.clone(), value(&concrete, json!([{"any": true}])));
-        assert_eq!(
-            decode(&encode(&sent, &Type::Dynamic).unwrap(), &declared).unwrap(),
-            Value::List(vec![value(&block, json!({"any": {"type": "bool", "value": true}}))]),
-        );
+        let bytes = encode(&sent, &Type::Dynamic).unwrap();
+        let blocks =
+            Value::List(vec![value(&block, json!({"any": {"type": "bool", "value": true}}))]);
+        assert_eq!(decode(&bytes, &declared).unwrap(), blocks);
+        assert_eq!(encode(&blocks, &declared).unwrap(), bytes);
     }
 
     proptest! {

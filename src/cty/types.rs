@@ -1,6 +1,6 @@
 //! Types, and the JSON in which they travel.
 
-use std::{collections::BTreeMap, sync::Arc};
+use std::{borrow::Cow, collections::BTreeMap, mem, sync::Arc};
 
 use serde::{Serialize, Serializer};
 use serde_json::Value as Json;
@@ -92,19 +92,39 @@ impl Type {
     }
 
     /// The type that travels beside `value`, where this type leaves it open.
-    pub(super) fn carried_by<'a>(&self, value: &'a Value) -> Option<(Self, &'a Value)> {
-        let block = |collection: &Self| collection.element(0).or(collection.member("")).cloned();
+    pub(super) fn carried_by<'a>(&self, value: &'a Value) -> Option<(Self, Cow<'a, Value>)> {
         match (self, value) {
-            (Self::Dynamic, Value::Typed(typed)) => Some((typed.0.clone(), &typed.1)),
-            (Self::DynamicBlocks(collection), Value::List(blocks)) => {
-                Some((Self::Tuple(vec![block(collection)?; blocks.len()].into()), value))
+            (Self::Dynamic, Value::Typed(typed)) => {
+                Some((typed.0.clone(), Cow::Borrowed(&typed.1)))
             }
-            (Self::DynamicBlocks(collection), Value::Map(blocks)) => {
-                let block = block(collection)?;
-                let members = blocks.keys().map(|key| (key.clone(), block.clone()));
-                Some((Self::Object(Arc::new(members.collect())), value))
+            (Self::DynamicBlocks(_), Value::List(_) | Value::Map(_)) => {
+                let mut blocks = value.clone();
+                Some((self.make_concrete(&mut blocks), Cow::Owned(blocks)))
             }
             _ => None,
+        }
+    }
+
+    /// Moves the types of dynamic members out of `value` and into its own type, where Terraform
+    /// has them. This undoes [`Type::receive`].
+    fn make_concrete(&self, value: &mut Value) -> Self {
+        let part =
+            |ty: Option<&Self>, part: &mut Value| ty.unwrap_or(&Self::Dynamic).make_concrete(part);
+        match (self, &mut *value) {
+            (Self::Dynamic, Value::Typed(typed)) => {
+                let (ty, inner) = (typed.0.clone(), mem::take(&mut typed.1));
+                *value = inner;
+                ty
+            }
+            (Self::DynamicBlocks(_), Value::List(blocks)) => {
+                Self::Tuple(blocks.iter_mut().map(|block| part(self.element(0), block)).collect())
+            }
+            (Self::DynamicBlocks(_) | Self::Object(_), Value::Map(members)) => {
+                let types =
+                    members.iter_mut().map(|(key, it)| (key.clone(), part(self.member(key), it)));
+                Self::Object(Arc::new(types.collect()))
+            }
+            _ => self.clone(),
         }
     }
 

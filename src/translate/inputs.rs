@@ -1,5 +1,7 @@
 //! The inputs that go with a state that the provider has read.
 
+use std::collections::BTreeMap;
+
 use super::{Field, Object, Shape, likeness::is_within, to_property, to_value_lenient};
 use crate::{
     cty::{Value, pairing::Pairing},
@@ -57,9 +59,16 @@ fn refresh(input: &mut Property, before: &Value, after: &Value, shape: &Shape) {
             refresh_inputs(entries, before.at(0), after.at(0), object);
         }
         (Property::Object(entries), Shape::Map(element), Value::Map(members)) => {
-            entries.retain(|key, _| members.contains_key(key) || before.get(key).is_null());
+            let spellings: BTreeMap<_, _> =
+                entries.keys().map(|key| (Value::normalized_text(key), key.clone())).collect();
+            for (key, written) in &spellings {
+                if !members.contains_key(key) && !before.get(key).is_null() {
+                    entries.remove(written);
+                }
+            }
             for (key, member) in members.iter().filter(|(key, member)| before.get(key) != *member) {
-                refresh(entries.entry(key.clone()).or_default(), before.get(key), member, element);
+                let entry = entries.entry(spellings.get(key).unwrap_or(key).clone()).or_default();
+                refresh(entry, before.get(key), member, element);
             }
         }
         (Property::Array(items), Shape::List(element), Value::List(elements))

@@ -1,7 +1,12 @@
 //! Secret marks, which Terraform's values do not have and so must be put back.
 
-use super::{Object, Shape, likeness::pair, to_value_lenient};
-use crate::pulumi::{Properties, Property};
+use itertools::Itertools;
+
+use super::{Object, Shape, is_within, pair, to_value_lenient};
+use crate::{
+    cty::{Value, pairing::Pairing},
+    pulumi::{Properties, Property},
+};
 
 /// Marks what the schema calls sensitive or write-only.
 pub fn mark_sensitive(properties: &mut Properties, object: &Object) {
@@ -46,28 +51,41 @@ fn carry(to: &mut Property, from: &Property, shape: &Shape) {
         _ if !from.holds_secret() => {}
         (Property::Object(targets), Property::Object(sources)) => {
             for (name, source) in sources {
-                if let Some(target) = targets.get_mut(name) {
-                    carry(target, source, shape.entry_named(name));
+                // Terraform has a key in another Unicode form than a program may write it in.
+                for key in [name, &Value::normalized_text(name)].into_iter().dedup() {
+                    if let Some(target) = targets.get_mut(key) {
+                        carry(target, source, shape.entry_named(name));
+                    }
                 }
             }
         }
         (Property::Array(targets), Property::Array(sources)) => {
-            let partners = if targets.len() == sources.len() && !matches!(shape, Shape::Set(_)) {
-                (0..sources.len()).map(Some).collect()
-            } else {
-                let values = |items: &[Property]| -> Vec<_> {
-                    items.iter().map(|item| to_value_lenient(item, shape.element_at(0))).collect()
-                };
-                pair(&values(sources), &values(targets)).of_right
-            };
-            for (index, (target, partner)) in targets.iter_mut().zip(partners).enumerate() {
-                match partner {
-                    Some(source) => carry(target, &sources[source], shape.element_at(index)),
-                    // It may be what has become of a secret element.
-                    None => target.hide(),
-                }
-            }
+            carry_items(targets, sources, shape)
         }
         _ => to.hide(),
+    }
+}
+
+fn carry_items(targets: &mut [Property], sources: &[Property], shape: &Shape) {
+    let values = |items: &[Property]| -> Vec<_> {
+        (0..).zip(items).map(|(i, item)| to_value_lenient(item, shape.element_at(i))).collect()
+    };
+    let (written, actual) = (values(sources), values(targets));
+    let by_index = targets.len() == sources.len() && !matches!(shape, Shape::Set(_));
+    let pairing = match by_index {
+        // A provider may sort a list, so a secret marks both its index and where its item went.
+        true => Pairing::new(&written, &actual)
+            .by_choice(|i| is_within(&written[i], &actual[i]).then_some(i))
+            .by(is_within),
+        false => pair(&written, &actual),
+    };
+    for (index, (target, partner)) in targets.iter_mut().zip(pairing.of_right).enumerate() {
+        if partner.is_none() && !by_index {
+            // It may be what has become of a secret element.
+            target.hide();
+        }
+        for source in partner.into_iter().chain(by_index.then_some(index)).dedup() {
+            carry(target, &sources[source], shape.element_at(index));
+        }
     }
 }

@@ -9,6 +9,9 @@ mod paths;
 mod to_pulumi;
 mod to_terraform;
 
+#[cfg(test)]
+mod tests;
+
 pub use config::{decode_config, encode_config};
 pub use inputs::{refresh_inputs, settable_part};
 pub use likeness::{adopt_dynamic_types, arrange, is_within, keep_exact, pair};

@@ -108,12 +108,7 @@ impl Converter {
 
     fn value(&mut self, property: &Property, shape: &Shape) -> Value {
         match (property, shape) {
-            (Property::Secret(inner), _) => {
-                let outer = std::mem::replace(&mut self.in_secret, true);
-                let value = self.value(inner, shape);
-                self.in_secret = outer;
-                value
-            }
+            (Property::Secret(inner), _) => self.secretly(|c| c.value(inner, shape)),
             (Property::Null, _) => Value::Null,
             (Property::Unknown, _) => Value::Unknown,
             (Property::Object(entries), _) if entries.contains_key(SIGNATURE_KEY) => self.misfit(
@@ -179,7 +174,8 @@ impl Converter {
 
     /// Types a value as HCL types a literal: arrays are tuples and objects are objects.
     fn dynamic(&mut self, property: &Property) -> (Type, Value) {
-        let shape = match property.plain() {
+        let shape = match property {
+            Property::Secret(inner) => return self.secretly(|c| c.dynamic(inner)),
             Property::Array(items) => {
                 let convert = |(i, item)| self.under(Segment::Index(i), |c| c.dynamic(item));
                 let (types, elements): (Vec<_>, _) = items.iter().enumerate().map(convert).unzip();
@@ -220,6 +216,13 @@ impl Converter {
         self.path.push(segment);
         let converted = convert(self);
         self.path.pop();
+        converted
+    }
+
+    fn secretly<T>(&mut self, convert: impl FnOnce(&mut Self) -> T) -> T {
+        let outer = std::mem::replace(&mut self.in_secret, true);
+        let converted = convert(self);
+        self.in_secret = outer;
         converted
     }
 

@@ -63,7 +63,17 @@ func setLabel(element any) string {
 			return "/" + text
 		}
 	}
-	return ""
+	if _, ok := object["list"]; !ok {
+		return ""
+	}
+	list, _ := object["list"].([]any)
+	label := fmt.Sprint("/", len(list))
+	for _, item := range list {
+		if id, _ := item.(Object)["id"].(string); id != Unknown {
+			label += id
+		}
+	}
+	return label
 }
 
 // ToObject converts a value of the declared object type. A null gives nil.
