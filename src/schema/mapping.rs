@@ -8,8 +8,8 @@ use serde_json::{Value as Json, json};
 
 use super::{Header, declared, document::Document, spec::deprecation_message};
 use crate::{
-    cty::{Catalog, Fault, Function, Kind, Parameter},
-    translate::{Field, Naming, Object, Shape, Target},
+    cty::{Catalog, Fault, Function, Kind, Member, Parameter},
+    translate::{Naming, Object, Shape, Target},
 };
 
 const BOOL: u8 = 1;
@@ -73,8 +73,8 @@ impl Section {
         let schema = nodes(object);
         let mut fields = overrides(&schema);
         if autonamed {
-            fields.entry("name").or_default().default =
-                Some(json!({"autonamed": true, "isFunc": true}));
+            let default = Some(json!({"autonamed": true, "isFunc": true}));
+            fields.insert("name", Override { name: Some("name"), default, ..Override::default() });
         }
         self.schemas.insert(name, &schema);
         self.names.insert(name, &json!({"tok": token, "fields": fields}));
@@ -132,13 +132,17 @@ struct Override<'a> {
 fn nodes(object: &Object) -> Nodes<'_> {
     let entries = object.fields.iter().map(|field| {
         let renamed = object.is_renamed(field).then_some(&*field.name);
-        (&*field.terraform_name, Node { renamed, ..field_node(field) })
+        (&*field.terraform_name, Node { renamed, ..member_node(&field.member, &field.shape) })
     });
     entries.collect()
 }
 
-fn field_node(field: &Field) -> Node<'_> {
-    let member = &field.member;
+fn member_node<'a>(member: &'a Member, shape: &'a Shape) -> Node<'a> {
+    let mut bare = shape_node(shape, member.nested.is_some());
+    // The element of a nested map repeats the map's flags.
+    if let (Some(_), Shape::Map(item)) = (&member.nested, shape) {
+        bare.element = Some(Element::Schema(member_node(member, item).into()));
+    }
     let block = member.nested.as_ref().filter(|nested| nested.is_block);
     Node {
         optional: member.optional,
@@ -148,7 +152,7 @@ fn field_node(field: &Field) -> Node<'_> {
         min_items: block.map(|block| block.min_items).filter(|&limit| limit > 0),
         max_items: block.map(|block| block.max_items).filter(|&limit| limit > 0),
         deprecated: deprecation_message(member.deprecation.as_deref()),
-        ..shape_node(&field.shape, member.nested.is_some())
+        ..bare
     }
 }
 

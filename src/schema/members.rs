@@ -8,13 +8,23 @@ use super::{
     document::Document,
     spec::{
         ConfigSpec, FunctionSpec, Notes, ObjectSpec, Presence, Properties, Property, ResourceSpec,
-        Returns, deprecation_message,
+        Returns, TypeSpec, deprecation_message,
     },
     types::{Types, Usage},
 };
 use crate::{
     cty::{Block, Function, Parameter},
     translate::{FunctionShape, Naming, Object, ResourceShape, Shape},
+};
+
+/// The Go bridge declares this on a data source that has no `id`, so programs may mention it.
+const PHANTOM_ID: Property = Property {
+    name: "id",
+    ty: TypeSpec::Primitive("string"),
+    description: "Never set: this data source has no ID.",
+    deprecation_message: None,
+    secret: false,
+    presence: Presence { is_input: false, required_input: false, required_output: true },
 };
 
 /// The sections of a package schema, as far as they are written.
@@ -91,9 +101,12 @@ impl Members<'_> {
         let arguments = self.types.properties(name_in(token), &object, |field| {
             if field.member.is_settable() { Usage::Argument } else { Usage::Result }
         });
-        let results = (arguments.iter())
+        let mut results = (arguments.iter())
             .map(|it| Property { secret: it.secret || is_ephemeral, ..it.clone() })
             .collect_vec();
+        if !is_ephemeral && object.by_name("id").is_none() {
+            results.push(PHANTOM_ID);
+        }
         let function = FunctionSpec {
             notes: notes(block),
             inputs: ObjectSpec::inputs(&arguments).unless_empty(),

@@ -224,7 +224,7 @@ fn the_mapping_spells_out_only_the_names_that_a_converter_cannot_derive() {
         mapping["resources"]["x_disk"],
         json!({"tok": "x:index/disk:Disk", "fields": {
             "id": {"name": "diskId"},
-            "name": {"default": {"autonamed": true, "isFunc": true}},
+            "name": {"name": "name", "default": {"autonamed": true, "isFunc": true}},
             "rule": {"element": {"fields": {"pulumi": {"name": "pulumiInfo"}}}},
         }})
     );

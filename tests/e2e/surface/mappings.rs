@@ -1,0 +1,58 @@
+//! What converters learn from GetMapping and GetMappings.
+
+use base64::prelude::*;
+
+use crate::support::*;
+
+/// Without the empty values that Go's reader takes for absent ones, and without what the pinned Go
+/// bridge does not have: functions, and the wording of deprecations.
+fn comparable(mapping: &Value) -> Value {
+    rewrite(mapping, &|mut node| {
+        if let Some(entries) = node.as_object_mut() {
+            entries.retain(|key, value| {
+                key != "functions" && ![json!(null), json!(""), json!({})].contains(value)
+            });
+            if let Some(message) = entries.get_mut("deprecated").filter(|it| it.is_string()) {
+                *message = "Deprecated".into();
+            }
+        }
+        node
+    })
+}
+
+#[test]
+fn mappings_are_the_go_bridges() {
+    // We rename a sensitive `id`; the Go bridge does not, and then cannot create the resource.
+    let fw = Package::test("fw").flag("--exclude", "fw_secret_id");
+    for package in [Package::test("sdk"), fw, Package::upstream("postgresql")] {
+        let sandbox = Sandbox::new();
+        let package = sandbox.unversioned(&package);
+        let plugins = [
+            Plugin::unconfigured(&sandbox, &package),
+            Plugin::go_bridge(&Sandbox::new(), &package),
+        ];
+        let [ours, theirs] = plugins.map(|plugin| {
+            for (key, providers) in [("terraform", json!([package.name])), ("other", json!([]))] {
+                assert_eq!(plugin.call("GetMappings", json!({"key": key}))["providers"], providers);
+            }
+            assert_eq!(plugin.call("GetMapping", json!({"key": "other"}))["data"], "");
+            plugin.try_call("GetMapping", json!({"key": "tf", "provider": "other"})).unwrap_err();
+            let reply = plugin.call("GetMapping", json!({"key": "terraform"}));
+            assert_eq!(reply["provider"], package.name);
+            let data = BASE64_STANDARD.decode(text(&reply["data"])).unwrap();
+            comparable(&serde_json::from_slice(&data).unwrap())
+        });
+        sandbox.write("ours.json", format!("{ours:#}"));
+        sandbox.write("theirs.json", format!("{theirs:#}"));
+        sandbox.run("diff", &["-u", "theirs.json", "ours.json"]).ok();
+    }
+}
+
+#[test]
+fn the_cli_gets_a_mapping() {
+    let time = Package::upstream("time");
+    let command = ["package", "get-mapping", "terraform", "trestle", "time", &time.path];
+    let mapping = Stack::new().pulumi(&command).ok().json();
+    assert_eq!(mapping["resources"]["time_static"]["tok"], time.token("Static"));
+    assert_eq!(mapping["functions"]["rfc3339_parse"]["tok"], time.token("rfc3339Parse"));
+}
