@@ -46,10 +46,14 @@ impl Bridge {
     }
 
     /// Whether two configs that are written differently mean the same.
+    ///
+    /// YAML programs give a provider `base_version`, the plugin's own, where others give the
+    /// package's. A change to it comes from a switch of plugins, and says nothing of the provider.
     pub async fn is_config_respelt(
         &self,
         olds: Properties,
         news: Properties,
+        base_version: Option<&str>,
     ) -> Result<bool, Error> {
         // Marks may have been taken off both, so whether equal ones differ is the engine's to say.
         let [olds, news] = [olds, news].map(|inputs| Property::Object(inputs).revealed());
@@ -57,9 +61,14 @@ impl Bridge {
             return Ok(false);
         }
         let (_, object) = self.config_schema().await?;
-        let [old, new] = [olds, news].map(|inputs| {
-            let mut inputs = inputs.into_object();
-            let engine_keys = decode(&mut inputs, &object);
+        let [olds, news] = [olds, news].map(Property::into_object);
+        let has_base_version = (news.get("version").and_then(Property::as_str))
+            .is_some_and(|it| Some(it) == base_version && it != self.package.version);
+        let [old, new] = [olds, news].map(|mut inputs| {
+            let mut engine_keys = decode(&mut inputs, &object);
+            if has_base_version {
+                engine_keys.remove("version");
+            }
             let config = to_terraform(&inputs, &object).ok().filter(Value::is_wholly_known)?;
             Some((config.normalized(), engine_keys))
         });

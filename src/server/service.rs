@@ -215,7 +215,9 @@ impl ResourceProvider for Service {
         let request = request.into_inner();
         let work = async {
             let olds = read(request.old_inputs.or(request.olds))?;
-            let is_same = self.bridge().await?.is_config_respelt(olds, read(request.news)?).await?;
+            let (bridge, news) = (self.bridge().await?, read(request.news)?);
+            let base_version = self.serving.parameterization(&bridge).map(|it| it.base_version);
+            let is_same = bridge.is_config_respelt(olds, news, base_version.as_deref()).await?;
             Ok(messages::changes(if is_same {
                 DiffChanges::DiffNone
             } else {

@@ -1,0 +1,118 @@
+//! One resource handed from one bridge to the other, over gRPC.
+
+use base64::prelude::*;
+
+use super::as_seen;
+use crate::support::*;
+
+/// Both bridges on one test provider and one store.
+struct Pair {
+    go_bridge: Plugin,
+    trestle: Plugin,
+    cloud: TestCloud,
+}
+
+impl Pair {
+    fn start(package: &Package) -> Self {
+        let sandbox = Sandbox::new();
+        let cloud = TestCloud::within(&sandbox);
+        let go_bridge = Plugin::go_bridge(&sandbox, package);
+        go_bridge.configure(json!({})).unwrap();
+        Self { go_bridge, trestle: cloud.plugin(package), cloud }
+    }
+
+    /// Each direction: a name, the bridge that creates, and the one that takes over.
+    fn directions(&self) -> [(&'static str, &Plugin, &Plugin); 2] {
+        [("from-go", &self.go_bridge, &self.trestle), ("to-go", &self.trestle, &self.go_bridge)]
+    }
+}
+
+/// Resource types and inputs, each with a top-level change that updates it.
+fn shapes(provider: &str) -> Vec<(&'static str, Value, Value)> {
+    let item = |key: &str| json!({"key": key, "innerSets": [{"key": "y"}, {"key": "x"}]});
+    let items = json!([item("b"), item("a")]);
+    let mut nested = json!({"singleBlock": item("s"), "listBlocks": items, "setBlocks": items});
+    let mut values = json!({
+        "text": "", "number": 0.1, "integer": 0, "flag": false, "strings": [], "labels": ["b", "a"],
+        "tags": {"snake_key": "", "camelKey": "v"}, "rows": [["a"], []],
+    });
+    let (value, block) = (json!({"value": "new"}), json!({"singleBlock": {"value": "new"}}));
+    let mut shapes = vec![(
+        "Thing",
+        json!({"size": 3, "passwordWo": "w", "passwordWoVersion": 1}),
+        value.clone(),
+    )];
+    if provider == "fw" {
+        nested["singleItem"] = item("s");
+        nested["setItems"] = items;
+        nested["mapItems"] = json!({"snake_key": item("m")});
+        values["object"] = json!({"key": "k"});
+        values["anything"] = json!({"mixed_list": [1, "a"], "list": ["a", "b"], "flag": true});
+        shapes.extend(["NullId", "NumericId"].map(|kind| (kind, json!({}), value.clone())));
+    }
+    shapes.push(("Values", values, json!({"text": "new"})));
+    for kind in ["Plain", "Computed", "Defaulted"] {
+        shapes.push((kind, nested.clone(), block.clone()));
+        shapes.push((kind, json!({}), json!({"singleBlock": item("s")})));
+    }
+    shapes
+}
+
+#[test]
+fn each_bridge_takes_over_every_shape_of_value() {
+    for provider in ["sdk", "fw"] {
+        let package = Package::test(provider);
+        let pair = Pair::start(&package);
+        for (index, (kind, inputs, edit)) in shapes(provider).into_iter().enumerate() {
+            let mut seen = Vec::new();
+            for (direction, first, second) in pair.directions() {
+                let case = format!("{provider} {kind} {direction}: {inputs}");
+                let inputs = merged(&inputs, json!({"name": format!("case-{index}")}));
+                let mut resource = Resource::new(&package.token(kind), "it");
+                first.up(&mut resource, inputs.clone()).expect(&case);
+                seen.push((resource.id.clone(), as_seen(&resource.outputs)));
+                for (inputs, op) in
+                    [(inputs.clone(), "same"), (merged(&inputs, edit.clone()), "update")]
+                {
+                    let step = second.up(&mut resource, inputs.clone()).expect(&case);
+                    assert_eq!(step.op, op, "{case}: {}", step.reply);
+                    assert_eq!(first.preview(&resource, inputs).expect(&case).op, "same", "{case}");
+                }
+                second.delete(&mut resource).expect(&case);
+            }
+            assert_eq!(seen[0], seen[1], "programs see another {provider} {kind}");
+        }
+    }
+}
+
+#[test]
+fn private_state_reaches_the_provider_through_the_other_bridge() {
+    let package = Package::test("fw");
+    let pair = Pair::start(&package);
+    for (name, first, second) in pair.directions() {
+        let mut thing = first.create(&package.token("Thing"), name, json!({"name": name}));
+        // The engine reveals secrets to a plugin that does not accept them.
+        thing.outputs = reveal(&thing.outputs);
+        second.up(&mut thing, json!({"name": name, "value": "new"})).unwrap();
+
+        let plan = pair.cloud.calls("plan").pop().unwrap();
+        let private = text(&plan["prior_private"]);
+        // The Framework keeps each private value as base64 of its JSON.
+        let stored = BASE64_STANDARD.encode(format!("\"SECRET-private/{name}@1\""));
+        assert!(private.contains(&stored), "{name}: {private}");
+    }
+}
+
+#[test]
+fn the_go_bridges_state_is_upgraded_by_a_newer_provider() {
+    let package = Package::test("fw");
+    let Pair { go_bridge, cloud, .. } = Pair::start(&package);
+    let inputs = json!({"name": "a", "oldLabel": "kept", "size": "3", "widened": {"key": "w"}});
+    let mut resource = go_bridge.create(&package.token("Versioned"), "a", inputs);
+
+    let trestle = cloud.plugin(&cloud.release("fw", 2));
+    let inputs = json!({"name": "a", "label": "kept", "size": 3, "wideneds": [{"key": "w"}]});
+    assert_eq!(trestle.up(&mut resource, inputs).unwrap().op, "same");
+    assert_eq!(trestle.refresh(&mut resource).unwrap().op, "same");
+    assert_eq!(resource.outputs["label"], "kept");
+}
