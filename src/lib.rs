@@ -5,6 +5,9 @@ mod bridge;
 mod cli;
 mod cty;
 mod diff;
+#[cfg(feature = "internals")]
+#[doc(hidden)]
+pub mod internals;
 mod loader;
 mod package;
 mod plan;

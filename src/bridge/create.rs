@@ -1,7 +1,11 @@
 //! Create.
 
-use super::{Error, Mode, apply::Outcome, outputs::MISSING_ID, resource::Resource};
-use crate::pulumi::Properties;
+use std::cmp::Reverse;
+
+use itertools::Itertools;
+
+use super::{Error, Mode, apply::Outcome, limits, outputs::MISSING_ID, resource::Resource};
+use crate::{provider::Instance, pulumi::Properties};
 
 impl Resource<'_> {
     /// The new resource's ID, which is empty in a preview, and its outputs.
@@ -30,12 +34,36 @@ impl Resource<'_> {
             );
         }
         let id = id.unwrap_or_else(|| MISSING_ID.into());
+        if !errors.is_empty() {
+            let outputs = self.half_made(instance, news)?;
+            return Err(Error::Partial { id, outputs, reasons: errors });
+        }
         let mut outputs = self.view(instance.state.clone(), news);
-        self.store(&mut outputs, &instance, !errors.is_empty())?;
-        if errors.is_empty() {
-            Ok((id, outputs))
-        } else {
-            Err(Error::Partial { id, outputs, reasons: errors })
+        self.store(&mut outputs, &instance, false)?;
+        Ok((id, outputs))
+    }
+
+    /// The outputs of a tainted object. If they are too large to go with an error, the largest are
+    /// left out: it matters more that the stack knows of the object.
+    fn half_made(&self, mut instance: Instance, news: &Properties) -> Result<Properties, Error> {
+        let whole = self.view(instance.state.clone(), news);
+        let mut largest_first = (self.object().fields.iter())
+            .sorted_by_cached_key(|field| Reverse(whole.get(&field.name).map(limits::size)));
+        loop {
+            let mut outputs = self.view(instance.state.clone(), news);
+            self.store(&mut outputs, &instance, true)?;
+            let Some(field) = largest_first.next().filter(|_| !limits::fits_in_an_error(&outputs))
+            else {
+                return Ok(outputs);
+            };
+            if let Some(member) = instance.state.get_mut(&field.terraform_name) {
+                *member = field.member.absent_value();
+            }
+            self.context.warn(format!(
+                "`{}` is too large to be stored with an error, and is left out. `pulumi refresh` \
+                 reads it again",
+                field.name
+            ));
         }
     }
 }

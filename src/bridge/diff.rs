@@ -14,7 +14,7 @@ use crate::{
     plan::Action,
     pulumi::{Property, PropertyPath},
     state::{Stored, TAINT_KEY, differing_outputs},
-    translate::carry_secrets,
+    translate::{carry_secrets, to_terraform},
 };
 
 /// A change to a resource. It is a replacement if any entry replaces.
@@ -31,6 +31,10 @@ impl Resource<'_> {
         let stored = self.open(mem::take(&mut edit.old_outputs))?;
         self.context.learn(&edit.old_inputs);
         self.context.learn(&edit.news);
+        let is_outdated = note.is_none() && to_terraform(&edit.news, self.object()).is_err();
+        if is_outdated {
+            self.keep_only_edits(&mut edit);
+        }
         let ignored = Ignored::new(&edit.ignore_changes, self.object());
         let made_name = match note {
             Some(Note::Refreshed(drifted)) => {
@@ -43,7 +47,9 @@ impl Resource<'_> {
             let mut entries = compare_inputs(self.object(), &edit.old_inputs, &edit.news).entries;
             let taint = Entry { kind: Kind::Delete, replaces: true, input_diff: false };
             entries.insert(top_level(&TAINT_KEY.into()), taint);
-            self.plan_replacement(edit).await?;
+            if !is_outdated {
+                self.plan_replacement(edit).await?;
+            }
             // What is half made serves nobody, and may hold what identifies its replacement.
             return Ok(Some(Difference { entries, deletes_first: made_name != Some(true) }));
         }
@@ -64,12 +70,22 @@ impl Resource<'_> {
                 Some(Difference { entries: explanation.entries, deletes_first })
             }
         };
-        if plan.action == Action::Replace {
-            self.plan_replacement(edit).await?;
-        } else if difference.is_some() {
-            self.keep_plan(KeptPlan { stored: Some(stored), news: edit.news, plan });
+        match plan.action {
+            _ if is_outdated || difference.is_none() => {}
+            Action::Replace => self.plan_replacement(edit).await?,
+            _ => self.keep_plan(KeptPlan { stored: Some(stored), news: edit.news, plan }),
         }
         Ok(difference)
+    }
+
+    /// Before it deletes a resource to replace it, the engine asks about each dependent with no
+    /// Check: it sends the stored inputs, some made unknown. Those may be an older provider's, so
+    /// what is as it was is taken from the upgraded state.
+    fn keep_only_edits(&self, edit: &mut Edit) {
+        let (object, olds) = (self.object(), &edit.old_inputs);
+        edit.news.retain(|name, new| object.by_name(name).is_some() && olds.get(name) != Some(new));
+        let unedited = object.fields.iter().filter(|field| !edit.news.contains_key(&field.name));
+        edit.ignore_changes.extend(unedited.map(|field| top_level(&field.name).to_string()));
     }
 
     /// Plans the new object now, so that nothing is deleted for a replacement that cannot be made.

@@ -1,4 +1,5 @@
-//! What inputs may hold. Past these limits a resource could be made, but not planned again.
+//! What inputs may hold, past which a resource could be made but not planned again; and how much
+//! state may go with an error.
 
 use super::Error;
 use crate::{
@@ -9,6 +10,13 @@ use crate::{
 const MIB: usize = 1 << 20;
 /// A plan carries the inputs three times, and providers take 256 MiB in one message.
 const MAX_SIZE: usize = 64 * MIB;
+/// State that goes with an error travels as base64 in a header. The engine takes 16 MiB of headers,
+/// and past that drops the connection with every call on it.
+const MAX_PARTIAL_SIZE: usize = 8 * MIB;
+
+pub(super) fn fits_in_an_error(outputs: &Properties) -> bool {
+    outputs.values().map(size).sum::<usize>() <= MAX_PARTIAL_SIZE
+}
 
 pub(super) fn enforce(inputs: &Properties) -> Result<(), Error> {
     let refuse = |reason| Err(Error::Rejected(vec![reason]));
@@ -35,7 +43,7 @@ fn depth(property: &Property) -> usize {
     property.children().map(|child| depth(child) + 1).max().unwrap_or(0)
 }
 
-fn size(property: &Property) -> usize {
+pub(super) fn size(property: &Property) -> usize {
     const OVERHEAD: usize = 8;
     let keys = property.as_object().into_iter().flat_map(Properties::keys).map(|key| key.len());
     let own = OVERHEAD + property.as_str().map_or(0, str::len);

@@ -50,7 +50,13 @@ impl Resource<'_> {
         if instance.state.as_map().is_none() || !instance.state.is_wholly_known() {
             return Err(Error::Failed(self.wording().blame("lost the state in loading it", &[])));
         }
-        if stored.apply_edits(&mut instance.state, self.object()) {
+        for misfit in stored.apply_edits(&mut instance.state, self.object()) {
+            self.context.warn(format!(
+                "an edit of this resource's stored outputs is passed over: {misfit}. Correct the \
+                 edit, or run `pulumi refresh` to undo it"
+            ));
+        }
+        if stored.is_edited() {
             // The edit may point at another object, and providers refuse an identity that changes.
             instance.identity = Value::Null;
         }

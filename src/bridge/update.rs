@@ -2,7 +2,7 @@
 
 use std::mem;
 
-use super::{Edit, Error, Mode, apply::Outcome, resource::Resource};
+use super::{Edit, Error, Mode, apply::Outcome, limits, resource::Resource};
 use crate::{diff::Ignored, plan::Action, provider::Instance, pulumi::Properties};
 
 impl Resource<'_> {
@@ -40,8 +40,14 @@ impl Resource<'_> {
         self.store(&mut outputs, &instance, stored.tainted)?;
         if errors.is_empty() {
             Ok(outputs)
-        } else {
+        } else if limits::fits_in_an_error(&outputs) {
             Err(Error::Partial { id: edit.id, outputs, reasons: errors })
+        } else {
+            Err(Error::Failed(format!(
+                "{}\nThe object's state is too large to be stored with an error. Run `pulumi \
+                 refresh` to find out what has changed",
+                errors.join("\n")
+            )))
         }
     }
 }

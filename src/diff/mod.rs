@@ -8,6 +8,7 @@ mod ignored;
 mod matching;
 mod place;
 mod subsequence;
+mod unwritten;
 
 #[cfg(test)]
 mod tests;
@@ -78,7 +79,16 @@ pub fn explain(change: &Change) -> Explanation {
             is_kept(planned, prior, change.legacy)
         });
         let replaces = !change.replace_paths.is_empty();
-        noise.into_iter().for_each(|field| explanation.add_unexplained(&field.name, replaces));
+        for field in noise {
+            let paths = change.unwritten_changes(field);
+            if paths.is_empty() {
+                explanation.add_unexplained(&field.name, replaces);
+            } else {
+                let entry = Entry { kind: Kind::Add, replaces, input_diff: true };
+                explanation.entries.extend(paths.into_iter().map(|path| (path, entry)));
+                explanation.unexplained.push(field.name.clone());
+            }
+        }
     }
     explanation
 }

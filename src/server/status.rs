@@ -18,10 +18,10 @@ const PARTIAL_STATE: &str = "type.googleapis.com/pulumirpc.ErrorResourceInitFail
 
 /// `subject` names what the request was about, if anything.
 pub fn of(error: Error, subject: &str) -> Status {
-    let mut message =
-        if subject.is_empty() { error.to_string() } else { format!("{subject}: {error}") };
-    message.truncate(message.floor_char_boundary(MAX_MESSAGE_LENGTH));
+    let message =
+        cut(if subject.is_empty() { error.to_string() } else { format!("{subject}: {error}") });
     let Error::Partial { id, outputs, reasons } = error else { return Status::unknown(message) };
+    let reasons = reasons.into_iter().map(cut).collect();
     let partial = ErrorResourceInitFailed { id, properties: write(&outputs), reasons };
     let detail = rpc::status::Detail {
         type_url: PARTIAL_STATE.into(),
@@ -30,6 +30,11 @@ pub fn of(error: Error, subject: &str) -> Status {
     let status =
         rpc::Status { code: Code::Unknown.into(), message: message.clone(), details: vec![detail] };
     Status::with_details(Code::Unknown, message, status.encode_to_vec().into())
+}
+
+fn cut(mut message: String) -> String {
+    message.truncate(message.floor_char_boundary(MAX_MESSAGE_LENGTH));
+    message
 }
 
 pub fn crash(panic: &JoinError) -> Status {

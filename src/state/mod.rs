@@ -27,7 +27,7 @@ use self::{
 use crate::{
     cty::{Fault, Text, Value, Versioned},
     pulumi::{Properties, Property},
-    translate::{Object, keep_exact, to_terraform_lenient},
+    translate::{Misfit, Object, keep_exact, to_terraform},
 };
 
 const RECORD_KEY: &str = "__trestle";
@@ -130,21 +130,28 @@ impl Stored {
         (state, self.meta.private.clone())
     }
 
-    /// Puts the outputs that were edited by hand into `state`, and says whether there were any.
-    pub fn apply_edits(&self, state: &mut Value, object: &Object) -> bool {
-        let fields: Vec<_> = self.edited.iter().filter_map(|name| object.by_name(name)).collect();
-        if fields.is_empty() {
-            return false;
-        }
-        let shown = to_terraform_lenient(&self.outputs, object);
-        for field in fields {
-            if let Some(member) = state.get_mut(&field.terraform_name) {
-                let mut edit = shown.get(&field.terraform_name).clone();
-                edit.forget_unknowns();
-                keep_exact(&mut edit, member);
-                *member = edit.normalized();
+    pub fn is_edited(&self) -> bool {
+        !self.edited.is_empty()
+    }
+
+    /// Puts the outputs that were edited by hand into `state`. Those that do not fit the schema are
+    /// passed over, and returned.
+    pub fn apply_edits(&self, state: &mut Value, object: &Object) -> Vec<Misfit> {
+        let mut misfits = Vec::new();
+        for field in self.edited.iter().filter_map(|name| object.by_name(name)) {
+            let output = self.outputs.get_key_value(&field.name);
+            let alone = output.map(|(name, it)| (name.clone(), it.clone())).into_iter().collect();
+            match (to_terraform(&alone, object), state.get_mut(&field.terraform_name)) {
+                (Ok(shown), Some(member)) => {
+                    let mut edit = shown.get(&field.terraform_name).clone();
+                    edit.forget_unknowns();
+                    keep_exact(&mut edit, member);
+                    *member = edit.normalized();
+                }
+                (Ok(_), None) => {}
+                (Err(found), _) => misfits.extend(found),
             }
         }
-        true
+        misfits
     }
 }

@@ -2,7 +2,11 @@
 
 use std::collections::BTreeMap;
 
-use super::{Field, Object, Shape, likeness::is_within, to_property, to_value_lenient};
+use super::{
+    Field, Object, Shape,
+    likeness::{arrange, is_within},
+    to_property, to_value_lenient,
+};
 use crate::{
     cty::{Value, pairing::Pairing},
     pulumi::{Properties, Property},
@@ -81,11 +85,15 @@ fn refresh(input: &mut Property, before: &Value, after: &Value, shape: &Shape) {
         (
             Property::Array(items),
             Shape::List(element) | Shape::Set(element),
-            Value::List(elements) | Value::Set(elements),
+            Value::List(_) | Value::Set(_),
         ) => {
-            let written: Vec<_> =
-                items.iter().map(|item| to_value_lenient(item, element)).collect();
-            let partners = Pairing::new(&written, elements).by(Value::eq).by(is_within).of_right;
+            let written =
+                Value::List(items.iter().map(|item| to_value_lenient(item, element)).collect());
+            let mut after = after.clone();
+            arrange(&mut after, &written);
+            let elements = after.elements();
+            let partners =
+                Pairing::new(written.elements(), elements).by(Value::eq).by(is_within).of_right;
             let item = |(now, partner): (_, Option<usize>)| {
                 partner.map_or_else(|| as_input(now, element), |at| items[at].clone())
             };

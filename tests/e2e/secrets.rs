@@ -1,1 +1,193 @@
-//! Secrets stay out of state, output and logs.
+//! No secret shows in the stack's file, in the CLI's output or in Trestle's log.
+
+use crate::support::*;
+
+/// Every secret has this in it, those that the test providers make too.
+const MARKER: &str = "SECRET-";
+
+fn hidden(place: &str, round: u8) -> Value {
+    json!({"fn::secret": format!("{MARKER}{place}-{round}")})
+}
+
+/// A secret in every place that can hold one. The second round edits each and reorders the set.
+fn program(round: u8) -> Value {
+    let bare = |place: &str| format!("{MARKER}{place}-{round}");
+    let mut program = json!({"resources": {}, "variables": {}, "outputs": {}});
+    for provider in SDKS {
+        let mut grants = vec![
+            json!({"key": "a", "value": hidden("element", round)}),
+            json!({"key": "b", "value": "open"}),
+            json!({"key": "c", "secret": bare("sensitive-in-set")}),
+        ];
+        grants.rotate_left(round.into());
+        let thing = json!({
+            "value": hidden("top", round),
+            "password": bare("sensitive"),
+            "passwordWo": bare("write-only"), "passwordWoVersion": round,
+            "login": {"key": "open", "value": hidden("nested", round), "secret": bare("sensitive-nested")},
+            "rules": [{"key": "open"}, {"value": hidden("list", round)}],
+            "grants": grants,
+            "tags": {"open": "open", "closed": hidden("map", round)},
+        });
+        let settings = format!("{provider}Settings");
+        let values = json!({
+            "labels": ["open", hidden("set", round)],
+            "tags": {"fn::secret": {bare("key"): "x"}},
+            "text": format!("${{{settings}.token}}"),
+            "strings": [format!("${{{settings}.generated}}"), format!("${{{provider}.token}}")],
+        });
+        let rewritten = json!({"caseless": hidden("respelled", round)});
+        let kind = |name: &str| format!("{provider}:{name}");
+        let additional = json!({"options": {"additionalSecretOutputs": ["chosen"]}});
+        program = merged(
+            &program,
+            json!({
+                "variables": {&settings: {"fn::invoke": {"function": format!("{provider}:index:getSettings")}}},
+                "resources": {
+                    provider: declared(&kind("Thing"), "web", thing),
+                    format!("{provider}Values"): declared(&kind("Values"), "web", values),
+                    format!("{provider}Rewritten"): declared(&kind("Normalising"), "web", rewritten),
+                    format!("{provider}Chosen"): merged(&declared(&kind("Values"), "chosen", json!({})), additional),
+                },
+                "outputs": {&settings: format!("${{{settings}}}")},
+            }),
+        );
+    }
+    merged(
+        &program,
+        json!({"resources": {
+            "fw": {"properties": {
+                "anything": {"open": "open", "deep": [1, {"closed": hidden("dynamic", round)}]},
+                "login": {"secretWo": bare("write-only-nested")},
+            }},
+            "secretId": declared("fw:SecretId", "web", json!({"value": round.to_string()})),
+        }}),
+    )
+}
+
+/// Runs a command and searches all that it leaves, whatever its outcome.
+#[track_caller]
+fn searched(stack: &Stack, args: &[&str]) -> Run {
+    let run = stack.pulumi(args);
+    let log = stack.read("trestle.log");
+    let (relayed, own): (Vec<_>, Vec<_>) = log.lines().partition(|it| it.contains(" provider: "));
+    // A provider can log what it reads before Trestle has seen it, and keys are not searched for.
+    let unseen = ["drifted", "imported", "key"].map(|place| format!("{MARKER}{place}"));
+    let relayed = unseen.iter().fold(relayed.join("\n"), |log, text| log.replace(text, ""));
+    let places = [
+        ("output", run.text()),
+        ("stack file", stack.stack_file()),
+        ("log", own.join("\n")),
+        ("provider's log", relayed),
+    ];
+    for (place, text) in places {
+        let leaks = Vec::from_iter(text.lines().filter(|it| it.to_uppercase().contains(MARKER)));
+        assert!(leaks.is_empty(), "{args:?} left in the {place}: {leaks:#?}");
+    }
+    run
+}
+
+#[test]
+fn no_secret_shows_in_a_whole_life() {
+    let (cloud, stack) = TestCloud::with_stack(&SDKS);
+    for provider in SDKS {
+        let default_tags = json!({"tags": {"owner": format!("{MARKER}default-tag")}});
+        stack.config(json!({
+            format!("{provider}:token"): secret(format!("{MARKER}config")),
+            format!("{provider}:defaultTags"): secret(default_tags),
+        }));
+    }
+    stack.env("TF_LOG", "trace").env("TF_LOG_PATH", &stack.write("trestle.log", ""));
+    stack.program(&program(1));
+    searched(&stack, &["up", "--skip-preview=false"]).ok().says("open");
+    let web = cloud.object("fw_thing", "web");
+    assert_eq!(web["tags_all"]["owner"], format!("{MARKER}default-tag"));
+    assert_eq!(web["password_wo"], format!("{MARKER}write-only-1"));
+
+    for provider in SDKS {
+        let kind = format!("{provider}_thing");
+        let drifted = |place: &str| format!("{MARKER}drifted-{place}");
+        cloud.drift(&kind, "web", json!({
+            "value": drifted("top"),
+            "password": drifted("sensitive"),
+            "tags": {"closed": drifted("map")},
+            "tags_all": {"closed": drifted("map"), "owner": drifted("default-tag")},
+            "rules": [{"key": "open"}, {"value": drifted("list")}],
+            "grants": [{"key": "a", "value": drifted("element")}, {"key": "d", "secret": drifted("new")}],
+        }));
+        let values = format!("{provider}_values");
+        cloud.drift(&values, "web", json!({"labels": [drifted("set"), "open"]}));
+        cloud.drift(&values, "chosen", json!({"chosen": drifted("additional")}));
+        cloud.drift(
+            &kind,
+            "found",
+            json!({
+                "password": format!("{MARKER}imported"),
+                "token": format!("{MARKER}imported-token"),
+                "grants": [{"key": "a", "secret": format!("{MARKER}imported-in-set")}],
+            }),
+        );
+    }
+    searched(&stack, &["refresh", "--skip-preview=false"]).ok();
+
+    stack.program(&program(2));
+    let quoted = [
+        "top-2",
+        "sensitive-2",
+        "write-only-2",
+        "element-2",
+        "config",
+        "drifted-top",
+        "token/web@1",
+    ];
+    let quoted = quoted.map(|it| format!("{MARKER}{it}")).join(", ");
+    let on_things = |op: &str, fault: Value| {
+        let rule =
+            |provider| merged(&fault, json!({"on": op, "type": format!("{provider}_thing")}));
+        cloud.faults(SDKS.map(rule).into());
+    };
+    on_things("update", json!({"error": format!("refused {quoted}"), "detail": quoted}));
+    searched(&stack, &["up", "--continue-on-error"]).failed().says("refused [secret]");
+    on_things("update", json!({"panic": format!("crashed {quoted}")}));
+    searched(&stack, &["up"]).failed().says("crashed [secret]");
+    on_things("update", json!({"warning": format!("beware {quoted}")}));
+    searched(&stack, &["up", "--skip-preview=false"]).ok().says("beware [secret]");
+
+    let import = |provider| json!({"type": token(provider, "Thing"), "name": format!("{provider}Found"), "id": "found"});
+    stack.write("import.json", json!({"resources": SDKS.map(import)}).to_string());
+    searched(&stack, &["import", "--file=import.json", "--protect=false", "--generate-code=false"])
+        .ok();
+
+    // The secrets are hidden, not lost. Only write-only values are never stored as outputs.
+    let state = stack.state();
+    for provider in SDKS {
+        let outputs = &state[provider]["outputs"];
+        assert_eq!(outputs["login"]["key"], "open");
+        assert_eq!(outputs["login"]["value"], secret(format!("{MARKER}nested-2")));
+        assert!(!outputs.to_string().contains("write-only"), "{outputs}");
+        let found = &state[&format!("{provider}Found")];
+        assert_eq!(found["inputs"]["password"], secret(format!("{MARKER}imported")));
+    }
+    searched(&stack, &["destroy"]).ok();
+    let deleted =
+        cloud.calls("delete").into_iter().find(|it| it["type"] == "fw_secret_id").unwrap();
+    assert_eq!(deleted["prior_state"]["id"], format!("{MARKER}id/web"));
+
+    let log = stack.read("trestle.log");
+    let is_an_apply =
+        |line: &&str| line.contains("ApplyResourceChange") && line.contains("duration=");
+    assert!(log.lines().filter(is_an_apply).any(|line| line.contains("Thing::sdk")), "{log}");
+}
+
+#[test]
+fn the_provider_does_not_inherit_the_keys_to_the_stack() {
+    let (cloud, stack) = TestCloud::with_stack(&["fw"]);
+    stack.env("PULUMI_ACCESS_TOKEN", "unused").env("CLOUD_TOKEN", "for the provider");
+    stack.resources(json!({"web": declared("fw:Thing", "web", json!({}))})).up();
+    let names = cloud.calls("start").pop().unwrap()["env"].take();
+    let has = |name: &str| names.as_array().unwrap().contains(&name.into());
+    assert!(has("CLOUD_TOKEN"));
+    for name in ["PULUMI_CONFIG", "PULUMI_ACCESS_TOKEN", "PULUMI_CONFIG_PASSPHRASE"] {
+        assert!(!has(name), "{name} is in {names}");
+    }
+}

@@ -273,6 +273,15 @@ fn a_computed_property_shows_unless_it_only_repeats_an_edit() {
 }
 
 #[test]
+fn members_that_only_the_provider_changes_are_named_inside_their_elements() {
+    let rules = |ports: [u8; 2]| json!({"rules": ports.map(|port| json!({"port": port}))});
+    let state =
+        |serial: Json| json!({"rules": [{"port": 1, "serial": serial}, {"port": 2, "serial": 8}]});
+    let case = edit(rules([1, 2]), rules([2, 1])).states(state(json!(7)), state(json!("?")));
+    assert_eq!(case.lines(), "+rules[1].serial ?rules");
+}
+
+#[test]
 fn a_replacement_marks_the_entries_nearest_to_its_reasons() {
     let id: &[Step] = &["id".into()];
     let case = || {

@@ -1,0 +1,3 @@
+//! What the fuzz targets and the micro-benchmarks reach. Not a stable API.
+
+pub mod fuzz;
