@@ -1,5 +1,4 @@
 //! Runs any unmodified Terraform provider under the Pulumi engine.
-#![allow(dead_code, unused_imports)]
 
 mod bridge;
 mod cli;

@@ -1,0 +1,316 @@
+//! The work that is measured. Each case sets up its contestants, which then run it in turns.
+
+use std::rc::Rc;
+
+use bytes::Bytes;
+
+use crate::bare;
+use crate::bridge::{Bridge, Call, Installation, Session, reply, sandbox};
+use crate::figures::{Figures, Metric};
+use crate::meter::measure;
+use crate::support::*;
+use crate::workloads::{self, Workload};
+
+pub const TRESTLE: &str = "Trestle";
+pub const TRESTLE_COLD: &str = "Trestle, cold";
+pub const GO: &str = "Go bridge";
+pub const GO_COLD: &str = "Go bridge, cold";
+pub const BARE: &str = "Bare client";
+pub const BARE_COLD: &str = "Bare client, cold";
+
+/// One run's figures and its answer, which must be the same for all. The bare client gives none.
+pub type Outcome = (Figures, Option<Value>);
+pub type Contestant = (&'static str, Box<dyn FnMut() -> Outcome>);
+
+pub struct Bridges {
+    pub trestle: Bridge,
+    pub go: Option<Bridge>,
+}
+
+impl Bridges {
+    /// Each bridge that takes part, with its name when warm and when cold.
+    fn each(&self) -> impl Iterator<Item = (&Bridge, &'static str, &'static str)> {
+        let go = self.go.iter().map(|go| (go, GO, GO_COLD));
+        [(&self.trestle, TRESTLE, TRESTLE_COLD)].into_iter().chain(go)
+    }
+}
+
+pub struct Case {
+    pub name: &'static str,
+    pub set_up: fn(&Bridges) -> Vec<Contestant>,
+}
+
+#[rustfmt::skip]
+pub const CASES: &[Case] = &[
+    Case { name: "schema", set_up: schema },
+    Case { name: "preview", set_up: preview },
+    Case { name: "launch", set_up: launch },
+    Case { name: "four-providers", set_up: four_providers },
+    Case { name: "diff-role", set_up: |it| each_diff(it, &workloads::role(), 100) },
+    Case { name: "diff-bucket", set_up: |it| each_diff(it, &workloads::bucket(), 30) },
+    Case { name: "diff-security-group", set_up: |it| each_diff(it, &workloads::security_group(), 20) },
+    Case { name: "diff-ip-set", set_up: |it| each_diff(it, &workloads::ip_set(1_000), 4) },
+    Case { name: "diff-web-acl", set_up: |it| each_diff(it, &workloads::web_acl(), 1) },
+    Case { name: "pets", set_up: |it| all_diffs(it, &workloads::pet(), 1_000) },
+    Case { name: "pets-x10", set_up: |it| all_diffs(it, &Workload { bare: None, ..workloads::pet() }, 10_000) },
+    Case { name: "set", set_up: |it| all_diffs(it, &workloads::growing_ip_set(1_000), 1) },
+    Case { name: "set-x10", set_up: |it| all_diffs(it, &workloads::growing_ip_set(10_000), 1) },
+    Case { name: "value", set_up: |it| all_diffs(it, &workloads::large_value(1_000_000), 1) },
+    Case { name: "value-x10", set_up: |it| all_diffs(it, &workloads::large_value(10_000_000), 1) },
+];
+
+/// From launch to the whole aws schema received.
+fn schema(bridges: &Bridges) -> Vec<Contestant> {
+    let run = |installation: &Installation| {
+        let call = Call::new("GetSchema", "GetSchemaRequest", &json!({}));
+        let (figures, (schema, _session)) = measure(&[], || {
+            let session = installation.launch();
+            (session.send(&call), session)
+        });
+        (figures, Some(outline(&text(&reply("GetSchemaResponse", &schema)["schema"]))))
+    };
+    let [cold, warm] = [(); 2].map(|()| bridges.trestle.install("aws", None));
+    run(&warm);
+    let (sandbox, package) = (sandbox(None), Package::upstream("aws"));
+    let floor = move || {
+        let (figures, _provider) = measure(&[], || {
+            let provider = bare::Provider::launch(&sandbox, &package);
+            provider.send(&bare::Call::schema());
+            provider
+        });
+        (figures, None)
+    };
+    let mut contestants: Vec<Contestant> = vec![
+        (BARE_COLD, Box::new(floor)),
+        (TRESTLE_COLD, emptied(cold.clone(), move || run(&cold))),
+        (TRESTLE, Box::new(move || run(&warm))),
+    ];
+    if let Some(go) = bridges.go.as_ref().map(|go| go.install("aws", None)) {
+        contestants.push((GO, Box::new(move || run(&go))));
+    }
+    contestants
+}
+
+/// The names of every resource's inputs and outputs.
+fn outline(schema: &str) -> Value {
+    let schema: Value = serde_json::from_str(schema).unwrap();
+    let names =
+        |map: &Value| Vec::from_iter(map.as_object().into_iter().flat_map(|it| it.keys().cloned()));
+    Value::from_iter(schema["resources"].as_object().unwrap().iter().map(|(token, resource)| {
+        let [inputs, outputs] = ["inputProperties", "properties"].map(|it| names(&resource[it]));
+        (token.clone(), json!({"inputs": inputs, "outputs": outputs}))
+    }))
+}
+
+/// `run`, with the caches emptied before each time.
+fn emptied(
+    installation: Installation,
+    run: impl Fn() -> Outcome + 'static,
+) -> Box<dyn FnMut() -> Outcome> {
+    Box::new(move || {
+        installation.empty_caches();
+        run()
+    })
+}
+
+/// `pulumi preview` of the deployed aws test stack. A cold run leaves the caches filled.
+fn preview(bridges: &Bridges) -> Vec<Contestant> {
+    let contestants = bridges.each().flat_map(|(bridge, warm, cold)| -> [Contestant; 2] {
+        let cloud = Moto::start();
+        let installation = bridge.install("aws", Some(&cloud));
+        let stack = installation.project();
+        cloud.aim(&stack, &installation.package);
+        stack.program(&aws::program()).up();
+        let deployed = Rc::new((stack, cloud));
+        let run = move || {
+            let (stack, _cloud) = &*deployed;
+            let (mut figures, run) = measure(&[], || stack.preview());
+            figures.insert(Metric::StackFile, stack.stack_file().len() as f64);
+            (figures, Some(run.changes()))
+        };
+        [(cold, emptied(installation, run.clone())), (warm, Box::new(run))]
+    });
+    contestants.collect()
+}
+
+/// A resource that one bridge has made, in a cloud of its own.
+struct Deployed {
+    installation: Installation,
+    resource: Resource,
+    inputs: Value,
+    checked: Value,
+    _cloud: Option<Moto>,
+}
+
+impl Deployed {
+    /// Also returns the process that made it.
+    fn new(bridge: &Bridge, workload: &Workload) -> (Self, Session) {
+        let cloud = cloud_for(workload);
+        let installation = bridge.install(workload.provider, cloud.as_ref());
+        let session = installation.start();
+        let token = installation.package.token(workload.kind);
+        let resource = session.plugin.create(&token, "it", workload.inputs.clone());
+        let inputs = workload.edited.as_ref().unwrap_or(&workload.inputs).clone();
+        let checked = session.plugin.check(&resource, inputs.clone()).unwrap();
+        (Self { installation, resource, inputs, checked, _cloud: cloud }, session)
+    }
+
+    /// The calls of its preview under a name never used before, so that no plan can be reused.
+    fn calls(&self) -> [Call; 2] {
+        let urn = format!("{}-{:x}", self.resource.urn, rand::random::<u64>());
+        Call::preview(&Resource { urn, ..self.resource.clone() }, &self.inputs, &self.checked)
+    }
+
+    /// From the launch of so many plugins, one after the other, to the first Diff of each.
+    fn launch(&self, plugins: usize) -> Outcome {
+        let calls = self.calls();
+        let (figures, sessions) = measure(&[], || {
+            let sessions = (0..plugins).map(|_| self.installation.start());
+            Vec::from_iter(sessions.map(|session| (send(&session, &calls), session)))
+        });
+        (figures, verdict(sessions.iter().map(|(replies, _)| replies)))
+    }
+
+    /// So many previews in a running plugin, one at a time.
+    fn diffs(&self, session: &Session, count: usize) -> Outcome {
+        let previews = Vec::from_iter((0..count).map(|_| self.calls()));
+        let (figures, replies) = measure(&[session.plugin.pid()], || {
+            Vec::from_iter(previews.iter().map(|calls| send(session, calls)))
+        });
+        (figures, verdict(replies.iter()))
+    }
+}
+
+fn cloud_for(workload: &Workload) -> Option<Moto> {
+    (workload.provider == "aws").then(Moto::start)
+}
+
+fn send(session: &Session, calls: &[Call; 2]) -> [Bytes; 2] {
+    calls.each_ref().map(|call| session.send(call))
+}
+
+/// What Check and Diff said, which must be the same every time.
+fn verdict<'a>(replies: impl Iterator<Item = &'a [Bytes; 2]>) -> Option<Value> {
+    let verdicts = replies.map(|[check, diff]| {
+        let (check, diff) = (reply("CheckResponse", check), reply("DiffResponse", diff));
+        assert_eq!(check["failures"], json!([]));
+        let inputs = visible(&check["inputs"]);
+        json!({"inputs": inputs, "changes": diff["changes"], "replaces": diff["replaces"]})
+    });
+    verdicts.reduce(|first, next| {
+        assert_eq!(first, next);
+        first
+    })
+}
+
+/// The bare client's version of [`Deployed`].
+struct Floor {
+    sandbox: Sandbox,
+    package: Package,
+    script: bare::Script,
+    _cloud: Option<Moto>,
+}
+
+impl Floor {
+    fn new(workload: &Workload) -> Option<Self> {
+        let (type_name, arguments) = workload.bare.as_ref()?;
+        let cloud = cloud_for(workload);
+        let (sandbox, package) = (sandbox(cloud.as_ref()), Package::upstream(workload.provider));
+        let config = workloads::bare_config(cloud.as_ref(), &package);
+        let provider = bare::Provider::launch(&sandbox, &package);
+        let script = provider.rehearse(&config, type_name, arguments);
+        Some(Self { sandbox, package, script, _cloud: cloud })
+    }
+
+    /// Cold, it asks for the schema, without which it could not have built its requests.
+    fn start(&self, is_cold: bool) -> bare::Provider {
+        let provider = bare::Provider::launch(&self.sandbox, &self.package);
+        for call in is_cold.then(bare::Call::schema).iter().chain(&self.script.configure) {
+            provider.send(call);
+        }
+        provider
+    }
+
+    fn plan(&self, provider: &bare::Provider, count: usize) {
+        for call in (0..count).flat_map(|_| &self.script.plan) {
+            provider.send(call);
+        }
+    }
+
+    fn launch(&self, is_cold: bool) -> Outcome {
+        let (figures, _provider) = measure(&[], || {
+            let provider = self.start(is_cold);
+            self.plan(&provider, 1);
+            provider
+        });
+        (figures, None)
+    }
+
+    fn diffs(&self, count: usize) -> Outcome {
+        let provider = self.start(false);
+        self.plan(&provider, 1);
+        (measure(&[provider.pid()], || self.plan(&provider, count)).0, None)
+    }
+}
+
+/// From launch to the first Diff answered, for a role.
+fn launch(bridges: &Bridges) -> Vec<Contestant> {
+    let role = workloads::role();
+    let deploy = |bridge| Deployed::new(bridge, &role).0;
+    let [cold, warm] = [&bridges.trestle; 2].map(deploy);
+    let cold_floor = Rc::new(Floor::new(&role).unwrap());
+    let warm_floor = cold_floor.clone();
+    let mut contestants: Vec<Contestant> = vec![
+        (BARE_COLD, Box::new(move || cold_floor.launch(true))),
+        (BARE, Box::new(move || warm_floor.launch(false))),
+        (TRESTLE_COLD, emptied(cold.installation.clone(), move || cold.launch(1))),
+        (TRESTLE, Box::new(move || warm.launch(1))),
+    ];
+    if let Some(go) = bridges.go.as_ref().map(deploy) {
+        contestants.push((GO, Box::new(move || go.launch(1))));
+    }
+    contestants
+}
+
+/// Four plugin processes at once, as the engine keeps for four explicit providers.
+fn four_providers(bridges: &Bridges) -> Vec<Contestant> {
+    Vec::from_iter(bridges.each().map(|(bridge, name, _)| -> Contestant {
+        let (deployed, _) = Deployed::new(bridge, &workloads::role());
+        (name, Box::new(move || deployed.launch(4)))
+    }))
+}
+
+/// The total for `count` previews in a process that has served little else. With random, which
+/// starts quickly, every round has a new process.
+fn all_diffs(bridges: &Bridges, workload: &Workload, count: usize) -> Vec<Contestant> {
+    let restarts = workload.provider == "random";
+    let mut contestants = Vec::from_iter(bridges.each().map(|(bridge, name, _)| -> Contestant {
+        let (deployed, mut session) = Deployed::new(bridge, workload);
+        let run = move || {
+            if restarts {
+                session = deployed.installation.start();
+            }
+            deployed.diffs(&session, count)
+        };
+        (name, Box::new(run))
+    }));
+    if let Some(floor) = Floor::new(workload) {
+        contestants.push((BARE, Box::new(move || floor.diffs(count))));
+    }
+    contestants
+}
+
+/// The mean of `count` previews.
+fn each_diff(bridges: &Bridges, workload: &Workload, count: usize) -> Vec<Contestant> {
+    let contestants = all_diffs(bridges, workload, count).into_iter();
+    Vec::from_iter(contestants.map(|(name, mut run)| -> Contestant {
+        let mean = move || {
+            let (mut figures, answer) = run();
+            for (_, time) in figures.iter_mut().filter(|(metric, _)| metric.is_time()) {
+                *time /= count as f64;
+            }
+            (figures, answer)
+        };
+        (name, Box::new(mean))
+    }))
+}
