@@ -65,7 +65,7 @@ impl Bridge {
         let limit = page.limit.unwrap_or(NO_LIMIT).min(NO_LIMIT);
         let end = start.saturating_add(page.size.unwrap_or(NO_LIMIT));
         let mut position = 0;
-        let mut found = |Listed { display_name, identity: value, .. }| {
+        let mut found = |Listed { display_name, identity: value }| {
             let wants_more = if position < start {
                 true
             } else if position < end {
@@ -78,8 +78,7 @@ impl Bridge {
             wants_more && position < limit
         };
         let limit = limit.min(end.saturating_add(1)) as i64;
-        let query =
-            ListQuery { schema: &subject.schema, config: &config, limit, include_state: false };
+        let query = ListQuery { schema: &subject.schema, config: &config, limit };
         wording.accept(self.provider.list(&ty.subject, query, &mut found).await)
     }
 }

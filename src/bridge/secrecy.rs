@@ -27,5 +27,5 @@ pub(super) fn guard(properties: &Properties) -> Arc<Secrets> {
 
 /// Text from a provider, fit to be shown.
 pub fn scrub(text: &str) -> String {
-    Secrets::scrub_all(lock(&GUARDED).iter().map(|batch| &**batch), text)
+    Secrets::scrub(lock(&GUARDED).iter().map(|batch| &**batch), text)
 }

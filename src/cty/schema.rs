@@ -78,7 +78,6 @@ pub struct Parameter {
     pub name: String,
     pub ty: Type,
     pub allows_null: bool,
-    pub allows_unknown: bool,
     pub description: String,
 }
 

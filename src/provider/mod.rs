@@ -137,15 +137,12 @@ pub struct ListQuery<'a> {
     pub schema: &'a Schema,
     pub config: &'a Value,
     pub limit: i64,
-    pub include_state: bool,
 }
 
 #[derive(Clone, Debug)]
 pub struct Listed {
     pub display_name: String,
     pub identity: Value,
-    /// Null unless the query asked for it.
-    pub state: Value,
 }
 
 /// What keeps an ephemeral resource open.

@@ -46,11 +46,6 @@ impl Secrets {
         }
     }
 
-    pub fn extend(&mut self, other: &Self) {
-        self.texts.extend(other.texts.iter().cloned());
-        self.distinctive.take();
-    }
-
     fn learn_under(&mut self, property: &Property, is_secret: bool) {
         let is_secret = is_secret || property.is_secret();
         match property.plain() {
@@ -104,12 +99,8 @@ impl Secrets {
     }
 
     /// `message` with every secret masked, also where it is quoted with escapes or cut into lines.
-    pub fn scrub(&self, message: &str) -> String {
-        Self::scrub_all([self], message)
-    }
-
-    /// Like [`Secrets::scrub`]. One pass over all also masks secrets that overlap.
-    pub fn scrub_all<'a>(all: impl IntoIterator<Item = &'a Self>, message: &str) -> String {
+    /// One pass over all also masks secrets that overlap.
+    pub fn scrub<'a>(all: impl IntoIterator<Item = &'a Self>, message: &str) -> String {
         let mut found = Vec::new();
         for secret in all.into_iter().flat_map(|secrets| &secrets.texts) {
             let quoted = serde_json::to_string(secret).unwrap_or_default();
@@ -156,7 +147,10 @@ mod tests {
         let secrets =
             secrets(&["pass\"word<1", "abcdefgh", "efghijkl", "pin", "first line\nsecond line"]);
         assert_eq!(
-            secrets.scrub(r#"bad "pass\"word<1" or "pass\"word\u003c1": abcdefghijkl, pin, spinner, second line"#),
+            Secrets::scrub(
+                [&secrets],
+                r#"bad "pass\"word<1" or "pass\"word\u003c1": abcdefghijkl, pin, spinner, second line"#
+            ),
             r#"bad "[secret]" or "[secret]": [secret], [secret], spinner, [secret]"#,
         );
     }

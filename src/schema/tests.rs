@@ -169,7 +169,6 @@ fn a_function_takes_its_arguments_in_order() {
         name: name.into(),
         ty: ty(json),
         allows_null,
-        allows_unknown: false,
         description: String::new(),
     };
     let function = Function {

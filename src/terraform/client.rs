@@ -274,7 +274,6 @@ impl Provider for Client {
         let request = wire::list_resource::Request {
             type_name: subject.name.clone(),
             config: encode(query.config, &query.schema.block.ty)?,
-            include_resource_object: query.include_state,
             limit: query.limit,
         };
         let mut diagnostics = Vec::new();
@@ -285,7 +284,6 @@ impl Provider for Client {
             let listed = Listed {
                 display_name: event.display_name,
                 identity: wire::decode_identity(subject, event.identity)?,
-                state: decode(event.resource_object, &subject.schema.block.ty)?,
             };
             // An event without an object only carries diagnostics.
             Ok(listed.identity.is_null() || found(listed))

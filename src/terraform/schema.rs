@@ -42,7 +42,6 @@ pub fn decode_function(bytes: Bytes) -> Result<Function, Fault> {
             name: parameter.name,
             ty: Type::parse(&parameter.r#type)?,
             allows_null: parameter.allow_null_value,
-            allows_unknown: parameter.allow_unknown_values,
             description: parameter.description,
         })
     };

@@ -13,7 +13,7 @@ mod to_terraform;
 mod tests;
 
 pub use config::{decode_config, encode_config};
-pub use inputs::{refresh_inputs, settable_part};
+pub use inputs::refresh_inputs;
 pub use likeness::{adopt_dynamic_types, arrange, is_within, keep_exact, pair};
 pub use marks::{carry_secrets, mark_sensitive};
 pub use naming::*;

@@ -377,6 +377,7 @@ mod marks {
 
 mod inputs {
     use super::*;
+    use crate::translate::inputs::settable_part;
 
     #[test]
     fn the_settable_part_drops_what_is_computed_or_an_optional_zero() {
@@ -662,7 +663,7 @@ mod any_schema {
             // As a program sees them, so that no number is rounded on the way.
             let [before, after] = [before, after]
                 .map(|state| to_terraform(&to_pulumi(&state, &object), &object).unwrap());
-            let written = to_pulumi(&settable_part(&before, &object), &object);
+            let written = to_pulumi(&crate::translate::inputs::settable_part(&before, &object), &object);
             let mut inputs = written.clone();
             refresh_inputs(&mut inputs, &before, &before, &object);
             prop_assert_eq!(&inputs, &written);

@@ -153,8 +153,8 @@ fn no_secret_shows_in_a_whole_life() {
     on_things("update", json!({"warning": format!("beware {quoted}")}));
     searched(&stack, &["up", "--skip-preview=false"]).ok().says("beware [secret]");
 
-    let import = |provider| json!({"type": token(provider, "Thing"), "name": format!("{provider}Found"), "id": "found"});
-    stack.write("import.json", json!({"resources": SDKS.map(import)}).to_string());
+    let [sdk, fw] = SDKS.map(|provider| token(provider, "Thing"));
+    stack.write_import_file(&[(&sdk, "sdkFound", "found"), (&fw, "fwFound", "found")]);
     searched(&stack, &["import", "--file=import.json", "--protect=false", "--generate-code=false"])
         .ok();
 

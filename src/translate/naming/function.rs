@@ -55,7 +55,6 @@ mod tests {
             name: name.into(),
             ty: Type::List(Type::String.into()),
             allows_null: false,
-            allows_unknown: false,
             description: String::new(),
         };
         let shape = FunctionShape::of(&Function {

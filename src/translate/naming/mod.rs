@@ -9,7 +9,7 @@ mod shape;
 mod tokens;
 
 pub use autoname::unique_name;
-pub use casing::{Distinct, capitalized, snake_case};
+pub use casing::{capitalized, snake_case};
 pub use function::FunctionShape;
 pub use inflector::singular;
 pub use reserved::{IdRule, ResourceShape};

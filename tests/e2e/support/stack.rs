@@ -179,13 +179,18 @@ impl Stack {
     /// in `imported.yaml`.
     #[track_caller]
     pub fn import(&self, resources: &[(&str, &str, &str)]) -> Run {
+        self.write_import_file(resources);
+        let flags = ["--file=import.json", "--out=imported.yaml", "--protect=false"];
+        self.pulumi(&[&["import"], &flags[..]].concat()).ok()
+    }
+
+    /// Writes `import.json` for `(token, name, id)` triples.
+    pub fn write_import_file(&self, resources: &[(&str, &str, &str)]) {
         let entry = |&(token, name, id)| {
             merged(&self.provider_of(token), json!({"type": token, "name": name, "id": id}))
         };
         let entries = Vec::from_iter(resources.iter().map(entry));
         self.write("import.json", json!({"resources": entries}).to_string());
-        let flags = ["--file=import.json", "--out=imported.yaml", "--protect=false"];
-        self.pulumi(&[&["import"], &flags[..]].concat()).ok()
     }
 
     /// `pulumi import` does not read a project's packages, so its file repeats what `package add`
