@@ -38,7 +38,7 @@ fn a_legacy_provider_sees_opentofu() {
     let random = KINDS.iter().map(|kind| kind.0).chain(COMMON_TYPES);
     let tally = compare("sdk", tours, random);
     assert!(tally[&Likeness::Identical] >= 500);
-    assert_eq!(tally.into_keys().collect_vec(), [Likeness::Identical, Likeness::Pairing]);
+    assert_eq!(tally.into_keys().collect_vec(), [Likeness::Identical]);
 }
 
 #[test]
@@ -155,14 +155,23 @@ impl Transition<'_> {
                     .entry("delete".into())
                     .and_modify(|it| it["planned_private"] = Value::Null);
             }
+            // After "no change" OpenTofu stores the state as the provider loaded it. Pulumi stores
+            // nothing, and the legacy SDK's loading turns some nulls into empty blocks.
+            if outcome.action == "same" && self.is_legacy() {
+                outcome.state = first_plan(&outcome)["prior_state"].clone();
+            }
             outcome
         })
+    }
+
+    fn is_legacy(&self) -> bool {
+        self.walk.type_name.starts_with("sdk")
     }
 
     fn judge(&self) -> Result<Likeness, &'static str> {
         let shape = &self.walk.shape;
         let [ours, theirs] = self.outcomes();
-        let is_legacy = self.walk.type_name.starts_with("sdk");
+        let is_legacy = self.is_legacy();
         if !is_legacy && ours.action != "error" {
             self.keeps_to_the_program(&ours)?;
         }

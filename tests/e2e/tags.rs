@@ -38,7 +38,7 @@ impl<'a> Account<'a> {
     fn new(moto: &'a Moto, version: &str, defaults: Value) -> Self {
         let config = match defaults == json!({}) {
             true => json!({}),
-            false => json!({"defaultTags": {"tags": defaults}}),
+            false => json!({"defaultTags": [{"tags": defaults}]}),
         };
         Self { defaults, ..Self::with(moto, version, &moto.sandbox(), config) }
     }
@@ -166,7 +166,7 @@ fn every_transition_converges_on_aws_6() {
 #[test]
 fn unknown_secret_and_ignored_tags_and_replacements_converge() {
     let moto = Moto::start();
-    let ignored = json!({"ignoreTags": {"keys": ["owner"], "keyPrefixes": ["scan/"]}});
+    let ignored = json!({"ignoreTags": [{"keys": ["owner"], "keyPrefixes": ["scan/"]}]});
     let account = Account::with(&moto, "5.21.0", &moto.sandbox(), ignored);
     let plugin = &account.plugin;
     let mut role = account.declare("IamRole");

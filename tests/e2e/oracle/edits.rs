@@ -22,7 +22,7 @@ impl Walk {
         let name = format!("{type_name}-{label}-walk");
         let named = configs.iter().map(|config| merged(config, json!({"name": name})));
         let named = named.map(|config| match type_name.starts_with("sdk") {
-            true => rewrite(&config, &without_empty_inner_set_elements),
+            true => rewrite(&config, &without_empty_set_elements),
             false => config,
         });
         let configs = Vec::from_iter(named.chain([Value::Null]));
@@ -66,9 +66,11 @@ impl Walk {
 }
 
 /// The legacy SDK panics on these, whoever its client is.
-fn without_empty_inner_set_elements(mut object: Value) -> Value {
-    let elements = object.get_mut("inner_sets").and_then(Value::as_array_mut).into_iter().flatten();
-    elements.filter(|element| **element == json!({})).for_each(|it| *it = json!({"key": ""}));
+fn without_empty_set_elements(mut object: Value) -> Value {
+    for set in ["inner_sets", "set_items"] {
+        let elements = object.get_mut(set).and_then(Value::as_array_mut).into_iter().flatten();
+        elements.filter(|element| **element == json!({})).for_each(|it| *it = json!({"key": ""}));
+    }
     object
 }
 

@@ -143,7 +143,7 @@ impl UnderTofu {
             ["apply", "-auto-approve", "-refresh=false", "-json"].map(String::from).to_vec();
         loop {
             let run = self.tofu.run(&args.iter().map(String::as_str).collect_vec());
-            assert!(!run.stderr.contains("panic:"), "the provider crashed in {run}");
+            assert!(!run.text().contains("panic:"), "the provider crashed in {run}");
             let mut has_applied = run.status.success();
             for line in run.stdout.lines() {
                 let event: Value = serde_json::from_str(line).unwrap();
