@@ -4,6 +4,9 @@
 //! a value is empty it plans that merge as unknown, and some versions then apply it as no tags at
 //! all. So the merge is planned here. That alone would do harm, because the SDK overlooks a value
 //! in `tags_all` that becomes empty: [`without_emptied`] is the other half.
+//!
+//! The provider also plans nothing when the merge itself becomes empty. Terraform's refresh hides
+//! that, and Pulumi has none by default.
 
 use std::borrow::Cow;
 
@@ -64,7 +67,7 @@ impl AwsTags {
         tags
     }
 
-    /// Plans `tags_all` where an empty value comes, stays or goes.
+    /// Plans `tags_all` where an empty value comes, stays or goes, and where the last tag goes.
     pub fn amend_plan(&self, prior: &Value, config: &Value, planned: &mut Value) {
         // Unwritten tags are planned as none, or as the old ones where they are computed.
         let own = Some(config.get(OWN)).filter(|tags| !tags.is_null()).unwrap_or(planned.get(OWN));
@@ -80,7 +83,9 @@ impl AwsTags {
         merged.extend(entries(own));
         merged.retain(|key, _| !self.ignores(key));
 
-        let is_at_risk = merged.values().chain(prior.get(MERGED).children()).any(is_empty);
+        let stored = prior.get(MERGED);
+        let loses_last = merged.is_empty() && entries(stored).any(|(key, _)| !self.ignores(&key));
+        let is_at_risk = loses_last || merged.values().chain(stored.children()).any(is_empty);
         if let Some(planned) = planned.get_mut(MERGED).filter(|_| is_at_risk) {
             *planned = Value::Map(merged);
         }
@@ -180,6 +185,13 @@ mod tests {
         }
         let opted_out = json!({"tags": {"x": ""}, "override_provider": [{"default_tags": [{}]}]});
         assert_eq!(planned(&tags, json!(null), opted_out), value(json!({"x": ""})));
+    }
+
+    #[test]
+    fn the_last_tag_goes_unless_it_is_ignored() {
+        let tags = settings("6.46.0", json!({"ignore_tags": [{"keys": ["skip"]}]}), &[]).unwrap();
+        assert_eq!(planned(&tags, json!({"d": "v"}), json!({})), value(json!({})));
+        assert_eq!(planned(&tags, json!({"skip": "v"}), json!({})), Value::Unknown);
     }
 
     #[test]

@@ -214,7 +214,8 @@ impl ResourceProvider for Service {
     ) -> Reply<proto::DiffResponse> {
         let request = request.into_inner();
         let work = async {
-            let olds = read(request.old_inputs.or(request.olds))?;
+            // Left to itself the engine compares with the outputs, and "no change" leaves those old.
+            let olds = read(request.olds.or(request.old_inputs))?;
             let (bridge, news) = (self.bridge().await?, read(request.news)?);
             let base_version = self.serving.parameterization(&bridge).map(|it| it.base_version);
             let is_same = bridge.is_config_respelt(olds, news, base_version.as_deref()).await?;

@@ -160,13 +160,17 @@ fn aws_roles_are_listed_and_imported() {
         moto.ask("iam", "create_role", role);
     }
     let (stack, role) = (moto.stack(&aws), aws.token("IamRole"));
-    let config = moto.config(&aws);
-    let settings = config.as_object().unwrap().iter().map(|(key, it)| format!("{key} = {it}\n"));
-    let file = stack.write("provider.pp", String::from_iter(settings));
-    let listed = list(&stack, &aws, &role, &["--input=pcl", "--provider-file", &file, "--count=1"]);
+    let flags = [
+        "--aws:skip-credentials-validation",
+        "--aws:skip-requesting-account-id",
+        "--aws:skip-metadata-api-check=true",
+        "--count=1",
+    ];
+    let listed = list(&stack, &aws, &role, &flags);
     assert_eq!(listed.len(), 1);
     stack.import(&[(&role, "role", &listed[0])]);
-    assert_eq!(stack.state()["role"]["id"], "first");
+    let identity: Value = serde_json::from_str(&listed[0]).unwrap();
+    assert_eq!(text(&stack.state()["role"]["id"]), text(&identity["name"]));
 }
 
 #[test]

@@ -34,6 +34,8 @@ pub struct Edit {
 /// How a member relates to a complaint, likeliest cause first.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 enum Suspicion {
+    /// Left out, and named by an error about what is around it. Writing it may save the whole.
+    Missing,
     Blamed,
     Mentioned,
     Inside,
@@ -147,9 +149,12 @@ impl Slot {
         let is_inside = spellings.iter().any(|path| path.starts_with(&complaint.path));
         let mut words = complaint.text.split(|c: char| !c.is_alphanumeric() && c != '_');
         let is_named = |word| matches!(self.names.last(), Some(Step::Key(name)) if &**name == word);
-        if spellings.contains(&&complaint.path) {
+        let is_mentioned = words.any(is_named);
+        if is_error && is_mentioned && is_inside && !self.is_written {
+            Some(Suspicion::Missing)
+        } else if spellings.contains(&&complaint.path) {
             Some(Suspicion::Blamed)
-        } else if words.any(is_named) {
+        } else if is_mentioned {
             Some(Suspicion::Mentioned)
         } else if is_inside && (is_error || !complaint.path.is_empty()) {
             Some(Suspicion::Inside)

@@ -5,12 +5,13 @@ use base64::prelude::*;
 use crate::support::*;
 
 /// Without the empty values that Go's reader takes for absent ones, and without what the pinned Go
-/// bridge does not have: functions, and the wording of deprecations.
+/// bridge does not have: functions, and the wording of deprecations. It also lists an excluded type.
 fn comparable(mapping: &Value) -> Value {
     rewrite(mapping, &|mut node| {
         if let Some(entries) = node.as_object_mut() {
             entries.retain(|key, value| {
-                key != "functions" && ![json!(null), json!(""), json!({})].contains(value)
+                let is_left_out = key == "functions" || key == "fw_secret_id";
+                !is_left_out && ![json!(null), json!(""), json!({})].contains(value)
             });
             if let Some(message) = entries.get_mut("deprecated").filter(|it| it.is_string()) {
                 *message = "Deprecated".into();

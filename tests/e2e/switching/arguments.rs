@@ -26,9 +26,11 @@ fn schema_from(sandbox: &Sandbox, executable: &str, args: &[&str]) -> Value {
     plugin.schema()
 }
 
+/// Without those of ephemeral resources, which only Trestle has.
 fn tokens(schema: &Value) -> Vec<&str> {
     let sections = ["resources", "functions"].map(|section| schema[section].as_object());
-    sections.into_iter().flatten().flat_map(|section| section.keys()).map(String::as_str).collect()
+    let tokens = sections.into_iter().flatten().flat_map(|section| section.keys());
+    tokens.map(String::as_str).filter(|token| !token.contains(":open")).collect()
 }
 
 #[test]
@@ -37,21 +39,24 @@ fn arguments_mean_what_they_mean_to_the_go_bridge() {
     let cache = sandbox.root("cache");
     sandbox.env("PULUMI_DYNAMIC_TF_PLUGIN_CACHE_DIR", &cache);
     cache_random(&sandbox, &cache);
-    sandbox.run("cp", &[&Package::upstream("tls").path, "terraform-provider-tls"]).ok();
+    sandbox
+        .script("bin/terraform-provider-tls", &format!("exec {}", Package::upstream("tls").path));
     for line in [
         "hashicorp/random",
         "HashiCorp/Random ~>3.6",
         "registry.opentofu.org/hashicorp/random 3.9.0 --provider-name dice",
         "hashicorp/random --include random_pet,random_id --include=random_uuid",
         "--exclude random_pet hashicorp/random",
-        "./terraform-provider-tls --include tls_public_key,tls_private_key",
-        "./terraform-provider-tls --exclude tls_certificate --provider-name my-tls",
+        "./bin/terraform-provider-tls --include tls_public_key,tls_private_key",
+        "./bin/terraform-provider-tls --exclude tls_certificate --provider-name my-tls",
     ] {
         let args = Vec::from_iter(line.split(' '));
         let [ours, theirs] = [TRESTLE, &go_bridge].map(|it| schema_from(&sandbox, it, &args));
         let summary = |schema: &Value| {
             let mut value = parameter(schema);
             value.as_object_mut().unwrap().remove("trestle");
+            // Trestle sorts the filters.
+            let value = super::as_seen(&value);
             json!([schema["name"], schema["version"], value, tokens(schema)])
         };
         assert_eq!(summary(&ours), summary(&theirs), "{line}");

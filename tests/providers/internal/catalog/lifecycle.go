@@ -90,7 +90,7 @@ func frameworkIdentities() []cloud.Resource {
 		return cloud.Resource{Type: "fw_" + suffix, Members: Members{id, name, value}, ID: make}
 	}
 	target := Framework.resource("target", value)
-	target.MovesFrom, target.Version = "fw_source", 1
+	target.MovesFrom = "fw_source"
 	target.Upgrade = func(object Object) { rename(object, "text", "value") }
 	return []cloud.Resource{
 		{

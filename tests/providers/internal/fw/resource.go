@@ -113,7 +113,7 @@ func (m managed) ImportState(_ context.Context, request resource.ImportStateRequ
 }
 
 func (m managed) UpgradeState(context.Context) map[int64]resource.StateUpgrader {
-	if m.spec.Upgrade == nil {
+	if m.spec.Version == 0 || m.spec.Upgrade == nil {
 		return nil
 	}
 	return map[int64]resource.StateUpgrader{m.spec.Version - 1: {

@@ -123,7 +123,10 @@ func (r resource) plan(_ context.Context, diff *schema.ResourceDiff, meta any) (
 	}
 	changed := false
 	for _, member := range r.managed {
-		changed = changed || len(diff.GetChangedKeysPrefix(member.Name)) > 0 && diff.HasChange(member.Name)
+		// A write-only value is never in the prior state, so it always looks changed.
+		if !member.Is(model.WriteOnly) {
+			changed = changed || len(diff.GetChangedKeysPrefix(member.Name)) > 0 && diff.HasChange(member.Name)
+		}
 	}
 	for _, member := range r.managed {
 		if changed && isVolatile(member) {
