@@ -67,7 +67,8 @@ impl Resource<'_> {
     /// The resource's ID, if that is the text of its `id` attribute.
     pub(super) fn id_attribute<'a>(&self, id: &'a str) -> Option<&'a str> {
         let is_text = self.block().members.get("id").is_some_and(|id| id.ty == Type::String);
-        let is_real = !id.is_empty() && id != super::outputs::MISSING_ID;
+        // The last is what the Go bridge makes of a null.
+        let is_real = !["", super::outputs::MISSING_ID, "{<nil>}"].contains(&id);
         (self.ty.shape.id == IdRule::Attribute && is_text && is_real).then_some(id)
     }
 
