@@ -9,6 +9,7 @@ mod cases;
 mod figures;
 mod meter;
 mod report;
+#[allow(dead_code, unused_imports, reason = "the tests use the rest")]
 #[path = "../../tests/e2e/support/mod.rs"]
 mod support;
 mod workloads;

@@ -12,15 +12,17 @@ pub enum Notice {
     Warning(String),
 }
 
+type Notify = Arc<dyn Fn(&Urn, Notice) + Send + Sync>;
+
 pub struct Context {
     /// Empty if the request is about no resource.
     pub urn: Urn,
-    notify: Arc<dyn Fn(&Urn, Notice) + Send + Sync>,
+    notify: Notify,
     secrets: Mutex<Vec<Arc<Secrets>>>,
 }
 
 impl Context {
-    pub fn new(urn: Urn, notify: Arc<dyn Fn(&Urn, Notice) + Send + Sync>) -> Self {
+    pub fn new(urn: Urn, notify: Notify) -> Self {
         Self { urn, notify, secrets: Mutex::default() }
     }
 

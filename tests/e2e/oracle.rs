@@ -129,7 +129,7 @@ fn compare<'a>(
         }
         tofu.adopt(&parted);
     }
-    println!("{provider}: {tally:?}");
+    eprintln!("{provider}: {tally:?}");
     assert!(failures.is_empty(), "{} failed:\n\n{}", failures.len(), failures.join("\n\n"));
     tally
 }

@@ -26,8 +26,6 @@
 //! Paths are `String`s, so that they go straight into arguments and programs. A test that fails
 //! keeps its sandbox and prints where it is.
 
-#![allow(dead_code, unused_imports)]
-
 pub mod aws;
 mod engine;
 mod events;

@@ -8,7 +8,7 @@ use prost::Message;
 use prost_reflect::prost_types::Any;
 use serde_json::{Value, json};
 use tempfile::NamedTempFile;
-use tonic::{Code, Status};
+use tonic::Status;
 
 use super::engine::Engine;
 use super::grpc::{Client, PROTOS, decode, encode};
@@ -20,6 +20,7 @@ const SERVICE: &str = "pulumirpc.ResourceProvider";
 /// spell out default values. Calls block, and threads may share a plugin.
 pub struct Plugin {
     pub sandbox: Sandbox,
+    #[allow(dead_code, reason = "the benchmark reads it")]
     pub port: u16,
     /// The package's name, once it is parameterized.
     package: String,
@@ -32,7 +33,6 @@ pub struct Plugin {
 /// A failed call.
 #[derive(Debug)]
 pub struct RpcError {
-    pub code: Code,
     pub message: String,
     /// The partial state that came with it: `id`, `properties`, `reasons` and `inputs`.
     pub partial: Option<Value>,
@@ -168,11 +168,6 @@ impl Plugin {
     pub fn pid(&self) -> u32 {
         self.process.id()
     }
-
-    /// For closing its input, as the death of the CLI does, and for waiting on it.
-    pub fn process(&mut self) -> &mut Child {
-        &mut self.process
-    }
 }
 
 impl Drop for Plugin {
@@ -209,7 +204,6 @@ impl From<Status> for RpcError {
         let partial = details.iter().find(|it| it.type_url.ends_with(PARTIAL));
         let message = PROTOS.get_message_by_name(PARTIAL).unwrap();
         Self {
-            code: status.code(),
             message: status.message().into(),
             partial: partial.map(|detail| decode(message, &detail.value)),
         }
