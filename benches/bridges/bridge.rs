@@ -31,11 +31,17 @@ impl Bridge {
         Self { name: "terraform-provider", version: GO_BRIDGE_VERSION, binary }
     }
 
-    /// Installs the bridge on a machine of its own, to serve the whole of an upstream provider.
+    /// Installs the bridge on a machine of its own, to serve the whole of a provider.
     pub fn install(&self, provider: &str, cloud: Option<&Moto>) -> Installation {
         let sandbox = sandbox(cloud);
         sandbox.link_plugin(&self.binary, self.name, self.version);
-        let package = sandbox.unversioned(&Package::upstream(provider));
+        let package = sandbox.unversioned(&match provider {
+            "raw" => {
+                TestCloud::within(&sandbox);
+                Package::test(provider)
+            }
+            _ => Package::upstream(provider),
+        });
         let config = cloud.map_or(json!({}), |cloud| cloud.config(&package));
         Installation { bridge: self.clone(), sandbox, package, config }
     }

@@ -28,6 +28,11 @@ pub struct Bridges {
 }
 
 impl Bridges {
+    /// For a provider that the Go bridge cannot serve.
+    fn alone(&self) -> Self {
+        Self { trestle: self.trestle.clone(), go: None }
+    }
+
     /// Each bridge that takes part, with its name when warm and when cold.
     fn each(&self) -> impl Iterator<Item = (&Bridge, &'static str, &'static str)> {
         let go = self.go.iter().map(|go| (go, GO, GO_COLD));
@@ -53,8 +58,8 @@ pub const CASES: &[Case] = &[
     Case { name: "diff-web-acl", set_up: |it| each_diff(it, &workloads::web_acl(), 1) },
     Case { name: "pets", set_up: |it| all_diffs(it, &workloads::pet(), 1_000) },
     Case { name: "pets-x10", set_up: |it| all_diffs(it, &Workload { bare: None, ..workloads::pet() }, 10_000) },
-    Case { name: "set", set_up: |it| all_diffs(it, &workloads::growing_ip_set(1_000), 1) },
-    Case { name: "set-x10", set_up: |it| all_diffs(it, &workloads::growing_ip_set(10_000), 1) },
+    Case { name: "set", set_up: |it| all_diffs(&it.alone(), &workloads::growing_set(1_000), 10) },
+    Case { name: "set-x10", set_up: |it| all_diffs(&it.alone(), &workloads::growing_set(10_000), 10) },
     Case { name: "value", set_up: |it| all_diffs(it, &workloads::large_value(1_000_000), 1) },
     Case { name: "value-x10", set_up: |it| all_diffs(it, &workloads::large_value(10_000_000), 1) },
 ];

@@ -62,9 +62,11 @@ pub fn ip_set(size: usize) -> Workload {
     aws("Wafv2IpSet", inputs)
 }
 
-/// An IP set that grows to `size` by one address.
-pub fn growing_ip_set(size: usize) -> Workload {
-    Workload { edited: Some(ip_set(size).inputs), ..ip_set(size - 1) }
+/// A set that grows to `size` by one element. Both Terraform SDKs take quadratic time over that, so
+/// the provider is the test provider that uses neither.
+pub fn growing_set(size: usize) -> Workload {
+    let inputs = |size: usize| json!({"name": "set", "labels": Value::from_iter((0..size).rev().map(|it| it.to_string()))});
+    Workload { provider: "raw", edited: Some(inputs(size)), ..aws("Blocks", inputs(size - 1)) }
 }
 
 pub fn web_acl() -> Workload {

@@ -143,6 +143,7 @@ func rawResources() []cloud.Resource {
 			Nested("dynamic_blocks", List, AsBlock, anything),
 			Nested("dynamic_map_blocks", Map, AsBlock, anything),
 			Attribute("pair", tftypes.Tuple{ElementTypes: []tftypes.Type{tftypes.String, tftypes.Number}}, Optional),
+			Attribute("labels", stringSet, Optional),
 		),
 		Raw.resource("names", append(
 			texts("rules", "foo_bar", "foo__bar", "foo_bar_", "address_line_1", "address_line1",
