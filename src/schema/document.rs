@@ -28,13 +28,24 @@ impl Document {
         self.text.extend_from_slice(&other.text[1..]);
     }
 
-    /// An object that holds this one. It reuses the buffer, so the largest part goes in this way.
+    /// An object that holds this one, in the same buffer.
     pub fn under(self, key: &str) -> Self {
+        let mut text = self.into_bytes();
+        text.splice(..1, Self::inside(key).text);
+        Self { text }
+    }
+
+    /// An object that starts out under `key` in another, which [`Document::into_outer`] gives. That
+    /// spares moving it.
+    pub fn inside(key: &str) -> Self {
         let mut outer = Self::new();
         outer.key(key);
-        let mut text = self.into_bytes();
-        text.splice(..0, outer.text);
-        Self { text }
+        outer.text.push(b'{');
+        outer
+    }
+
+    pub fn into_outer(self) -> Self {
+        Self { text: self.into_bytes() }
     }
 
     pub fn into_bytes(mut self) -> Vec<u8> {
@@ -43,7 +54,7 @@ impl Document {
     }
 
     fn key(&mut self, key: &str) {
-        if self.text.len() > 1 {
+        if !self.text.ends_with(b"{") {
             self.text.push(b',');
         }
         self.write(&key);

@@ -37,7 +37,7 @@ pub fn package(header: &Header, naming: &Naming, catalog: &dyn Catalog) -> Resul
             }
         }
     }
-    let mut schema = members.types.into_document().under("types");
+    let mut schema = members.types.into_schema();
     schema.append("resources", members.resources);
     schema.append("functions", members.functions);
     schema.merge(rest);

@@ -38,17 +38,19 @@ pub enum Usage {
 pub struct Types<'a> {
     package: &'a str,
     definitions: Document,
-    /// By module and capitalized name, as generators spell it: a hash of all but the descriptions.
-    outlines: HashMap<(&'static str, String), u64>,
+    /// By a hash of the module and the capitalized name, as generators spell it: a hash of all but
+    /// the descriptions. The names of a large provider's types come to megabytes.
+    outlines: HashMap<u64, u64>,
 }
 
 impl<'a> Types<'a> {
     pub fn new(package: &'a str) -> Self {
-        Self { package, definitions: Document::new(), outlines: HashMap::default() }
+        Self { package, definitions: Document::inside("types"), outlines: HashMap::default() }
     }
 
-    pub fn into_document(self) -> Document {
-        self.definitions
+    /// A package schema that has only its types.
+    pub fn into_schema(self) -> Document {
+        self.definitions.into_outer()
     }
 
     /// The object's properties. The types that they need are named after `owner`.
@@ -125,7 +127,7 @@ impl<'a> Types<'a> {
         let stem = name.len();
         let mut variant = 1;
         loop {
-            match self.outlines.entry((module, capitalized(name))) {
+            match self.outlines.entry(FixedState::default().hash_one((module, capitalized(name)))) {
                 Entry::Vacant(free) => {
                     free.insert(outline);
                     return true;

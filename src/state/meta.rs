@@ -18,7 +18,9 @@ pub(super) struct Meta {
 impl Meta {
     /// Nothing, if there is nothing to say.
     pub fn write(&self) -> Option<Property> {
-        let private = (!self.private.is_empty()).then(|| BASE64_STANDARD.encode(&self.private));
+        // The legacy SDK spells no private state as JSON.
+        let has_private = !matches!(&self.private[..], b"" | b"null");
+        let private = has_private.then(|| BASE64_STANDARD.encode(&self.private));
         let version = (self.version != 0).then(|| self.version.to_string());
         let entries: Map<_, _> = [(PRIVATE, private), (VERSION, version)]
             .into_iter()
@@ -28,7 +30,7 @@ impl Meta {
             return None;
         }
         let meta = Property::from(Json::Object(entries).to_string().as_str());
-        Some(if self.private.is_empty() { meta } else { meta.into_secret() })
+        Some(if has_private { meta.into_secret() } else { meta })
     }
 
     pub fn read(stored: &Property) -> Option<Self> {
