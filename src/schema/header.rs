@@ -41,6 +41,9 @@ impl Header {
                 "parameter": BASE64_STANDARD.encode(value),
             });
             schema.insert("parameterization", &parameterization);
+        } else {
+            // Without this, old CLIs refuse the token of the provider's method.
+            schema.insert("allowedPackageNames", &["pulumi"]);
         }
     }
 

@@ -9,6 +9,8 @@ fn the_old_cli_runs_wrapped_providers_through_a_whole_life() {
     let stack = Stack::on_old_cli();
     stack.wrap(&random, "3.9.0");
     stack.wrap(&restapi, "3.0.0");
+    stack.pulumi(&["package", "gen-sdk", "random", "--language", "python"]).ok();
+    assert!(stack.exists("sdk/python/pulumi_random/pet.py"));
     stack.config(json!({"restapi:uri": store.url, "restapi:writeReturnsObject": true}));
     let thing = |size: u32| json!({"id": "one", "size": size});
     let resources = |size: u32| {
