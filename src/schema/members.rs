@@ -27,11 +27,24 @@ const PHANTOM_ID: Property = Property {
     presence: Presence { is_input: false, required_input: false, required_output: true },
 };
 
+/// Holds what a function returns, if that is no object.
+const RESULT: Property = Property {
+    name: "result",
+    ty: TypeSpec::Any,
+    description: "",
+    deprecation_message: None,
+    secret: false,
+    presence: Presence { is_input: false, required_input: false, required_output: true },
+};
+
 /// The sections of a package schema, as far as they are written.
 pub struct Members<'a> {
     pub types: Types<'a>,
     pub resources: Document,
     pub functions: Document,
+    /// Whether a provider's functions take positional arguments and give a bare value. Old CLIs
+    /// can generate Python only for those that take and give an object.
+    pub has_plain_signatures: bool,
 }
 
 impl Members<'_> {
@@ -144,8 +157,16 @@ impl Members<'_> {
                 fields = self.types.properties(&owner, object, |_| Usage::Signature);
                 Returns::Object(ObjectSpec::outputs(&fields))
             }
-            other => Returns::Value(self.types.of(other, name, "result", Usage::Signature)),
+            other if self.has_plain_signatures => {
+                Returns::Value(self.types.of(other, name, RESULT.name, Usage::Signature))
+            }
+            other => {
+                let ty = self.types.of(other, name, RESULT.name, Usage::Signature);
+                fields = vec![Property { ty, ..RESULT }];
+                Returns::Object(ObjectSpec::outputs(&fields))
+            }
         };
+        let positional = arguments.iter().filter(|_| self.has_plain_signatures);
         let texts = [&function.summary, &function.description];
         let function = FunctionSpec {
             notes: Notes {
@@ -153,7 +174,7 @@ impl Members<'_> {
                 deprecation_message: deprecation_message(function.deprecation.as_deref()),
             },
             inputs: ObjectSpec::inputs(&arguments).unless_empty(),
-            multi_argument_inputs: arguments.iter().map(|argument| argument.name).collect(),
+            multi_argument_inputs: positional.map(|argument| argument.name).collect(),
             outputs: Some(outputs),
         };
         self.functions.insert(token, &function);

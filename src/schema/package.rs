@@ -16,6 +16,7 @@ pub fn package(header: &Header, naming: &Naming, catalog: &dyn Catalog) -> Resul
         types: Types::new(naming.package()),
         resources: Document::new(),
         functions: Document::new(),
+        has_plain_signatures: header.parameterization.is_some(),
     };
     let mut rest = Document::new();
     header.write(&mut rest);

@@ -9,8 +9,6 @@ fn the_old_cli_runs_wrapped_providers_through_a_whole_life() {
     let stack = Stack::on_old_cli();
     stack.wrap(&random, "3.9.0");
     stack.wrap(&restapi, "3.0.0");
-    stack.pulumi(&["package", "gen-sdk", "random", "--language", "python"]).ok();
-    assert!(stack.exists("sdk/python/pulumi_random/pet.py"));
     stack.config(json!({"restapi:uri": store.url, "restapi:writeReturnsObject": true}));
     let thing = |size: u32| json!({"id": "one", "size": size});
     let resources = |size: u32| {
@@ -44,4 +42,21 @@ fn the_old_cli_runs_wrapped_providers_through_a_whole_life() {
 
     stack.destroy().changed(json!({"pet": "delete", "port": "delete", "thing": "delete"}));
     assert!(store.objects().is_empty());
+}
+
+#[test]
+fn the_old_cli_generates_an_sdk_that_calls_a_providers_functions() {
+    let stack = Stack::on_old_cli();
+    stack.wrap(&Package::upstream("local"), "2.9.0");
+    stack.pulumi(&["package", "gen-sdk", "local", "--language", "python"]).ok();
+    let install = "install --no-index --no-deps --no-build-isolation --target site ./sdk/python";
+    stack.run("pip", &Vec::from_iter(install.split(' '))).ok();
+    stack.env("PYTHONPATH", &stack.path("site"));
+    let program = [
+        "import pulumi, pulumi_local as local",
+        "pulumi.export('found', [local.direxists(path=it).result for it in ('/', '/absent')])",
+    ];
+    stack.write("__main__.py", program.join("\n"));
+    stack.up();
+    assert_eq!(stack.state().outputs()["found"], json!([true, false]));
 }
