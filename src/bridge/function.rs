@@ -5,7 +5,7 @@ use itertools::Itertools;
 use super::{Bridge, Context, Error, limits};
 use crate::{
     cty::{Block, Function, Step, Text, Value},
-    pulumi::{Properties, Property},
+    pulumi::{Properties, Property, is_internal},
     translate::{FunctionShape, Object, to_property, to_value},
 };
 
@@ -60,7 +60,7 @@ fn arguments(
 ) -> Result<Vec<(Text, Value)>, Error> {
     let names = || shape.parameters.iter().chain(&shape.variadic).map(|(name, _)| name);
     let reject = |reason| Err(Error::Rejected(vec![reason]));
-    let mut given = args.iter().filter(|(name, arg)| !arg.is_null() && !name.starts_with("__"));
+    let mut given = args.iter().filter(|(name, arg)| !arg.is_null() && !is_internal(name));
     if let Some((stray, _)) = given.find(|(name, _)| !names().contains(name)) {
         let known = names().map(|name| format!("`{name}`")).join(", ");
         return reject(format!("`{stray}` is not an argument; the function takes {known}"));

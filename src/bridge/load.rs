@@ -9,7 +9,7 @@ use crate::{
     cty::{Fault, Schema, Type, Value, Versioned, json},
     plan::without_write_only,
     provider::{Instance, MoveSource},
-    pulumi::Properties,
+    pulumi::{Properties, is_internal},
     state::{Record, Stored},
     translate::{IdRule, keep_exact},
 };
@@ -76,7 +76,7 @@ impl Resource<'_> {
     pub(super) fn doubt_type(&self, stored: &Stored) -> Option<String> {
         let outputs = stored.outputs.iter().filter(|_| stored.record.is_none());
         let (foreign, _) = outputs.into_iter().find(|(name, output)| {
-            !output.is_null() && !name.starts_with("__") && self.object().by_name(name).is_none()
+            !output.is_null() && !is_internal(name) && self.object().by_name(name).is_none()
         })?;
         Some(format!(
             "the state has an output `{foreign}`, which this resource type lacks, and does not say \

@@ -6,7 +6,7 @@ use super::{Context, Error, resource::Resource};
 use crate::{
     cty::{Fault, Schema, Value, Versioned, json},
     provider::Instance,
-    pulumi::{Properties, Property, Secrets},
+    pulumi::{MASK, Properties, Property, Secrets},
     state::{self, Record},
     translate::{
         IdRule, Loss, Object, arrange, carry_secrets, losses, mark_sensitive, to_pulumi,
@@ -135,7 +135,7 @@ pub(super) fn display(property: &Property) -> String {
     const SHOWN_LENGTH: usize = 1000;
     fn mask(property: &mut Property) {
         match property {
-            Property::Secret(_) => *property = "[secret]".into(),
+            Property::Secret(_) => *property = MASK.into(),
             Property::Unknown => *property = "[unknown]".into(),
             other => other.children_mut().for_each(mask),
         }

@@ -9,22 +9,23 @@ use anyhow::{Context, Result};
 
 pub const EXECUTABLE: u32 = 0o755;
 pub const PLAIN: u32 = 0o644;
+pub const PRIVATE: u32 = 0o600;
 
 /// Puts what `write` writes at `path` in one step: nobody sees half of it, and a process that runs
 /// the old file keeps running.
-pub fn replace(
+pub fn replace<E: Into<anyhow::Error>>(
     path: &Path,
     mode: u32,
-    write: impl FnOnce(&mut std::fs::File) -> io::Result<()>,
+    write: impl FnOnce(&mut std::fs::File) -> Result<(), E>,
 ) -> Result<()> {
-    let attempt = || -> io::Result<()> {
+    let attempt = || -> Result<()> {
         let folder = path.parent().unwrap_or(path);
         fs_err::create_dir_all(folder)?;
         let mut file = tempfile::Builder::new()
             .permissions(PermissionsExt::from_mode(mode))
             .tempfile_in(folder)?;
-        write(file.as_file_mut())?;
-        Ok(file.into_temp_path().persist(path)?)
+        write(file.as_file_mut()).map_err(Into::into)?;
+        Ok(file.into_temp_path().persist(path).map_err(io::Error::from)?)
     };
     attempt().with_context(|| format!("cannot write {}", path.display()))
 }

@@ -7,8 +7,8 @@ use std::process::ExitCode;
 use anyhow::{Context, Result, bail, ensure};
 use clap::builder::PossibleValuesParser;
 use itertools::Itertools;
-use tempfile::NamedTempFile;
 
+use super::files;
 use super::providers::Progress;
 use crate::pulumi::PropertyPath;
 use crate::settings;
@@ -175,16 +175,9 @@ fn redact(args: &Redact, out: &mut dyn io::Write) -> Result<()> {
         redactor.write(&sources[0], &mut BufWriter::new(&mut *out))?;
     }
     for (source, target) in sources.iter().zip(&targets) {
-        let write = || {
-            let target = std::path::absolute(target)?;
-            let folder = target.parent().unwrap_or(&target);
-            fs_err::create_dir_all(folder)?;
-            let mut draft = NamedTempFile::new_in(folder)?;
-            redactor.write(source, &mut BufWriter::new(&mut draft))?;
-            draft.persist(&target)?;
-            anyhow::Ok(())
-        };
-        write().with_context(|| format!("cannot write {}", target.display()))?;
+        files::replace(target, files::PRIVATE, |file| {
+            redactor.write(source, &mut BufWriter::new(file))
+        })?;
     }
     if args.json {
         let files = targets.iter().map(|target| target.to_string_lossy()).collect_vec();

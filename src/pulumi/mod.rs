@@ -9,6 +9,6 @@ mod urn;
 pub mod testing;
 
 pub use path::{PropertyPath, Segment};
-pub use property::{Properties, Property, SIGNATURE_KEY};
-pub use secrets::Secrets;
+pub use property::{Properties, Property, SIGNATURE_KEY, is_internal};
+pub use secrets::{DISTINCTIVE_LENGTH, MASK, Secrets};
 pub use urn::Urn;

@@ -7,6 +7,11 @@ use serde_json::Value as Json;
 
 use crate::cty::Text;
 
+/// The keys that bridges and the engine keep for themselves.
+pub fn is_internal(key: &str) -> bool {
+    key.starts_with("__")
+}
+
 /// The key that marks an object as a secret, an asset or another special value.
 pub const SIGNATURE_KEY: &str = "4dabf18193072939515e22adb298388d";
 

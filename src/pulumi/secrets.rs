@@ -4,14 +4,14 @@ use std::{collections::BTreeSet, sync::OnceLock};
 
 use aho_corasick::AhoCorasick;
 
-use super::{Properties, Property, property::escape_like_go};
+use super::{Properties, Property, is_internal, property::escape_like_go};
 use crate::cty::{Text, Value};
 
 /// A shorter secret turns up inside other text by chance, so it counts only where it stands alone.
-const DISTINCTIVE_LENGTH: usize = 6;
+pub const DISTINCTIVE_LENGTH: usize = 6;
 /// A longer secret is searched for by its start, which keeps the automaton small.
 const SEARCHED_LENGTH: usize = 256;
-const MASK: &str = "[secret]";
+pub const MASK: &str = "[secret]";
 
 #[derive(Clone, Debug, Default)]
 pub struct Secrets {
@@ -22,7 +22,7 @@ pub struct Secrets {
 impl Secrets {
     /// Notes every string under a secret mark. The engine's own `__` keys are no user's values.
     pub fn learn(&mut self, properties: &Properties) {
-        let visible = properties.iter().filter(|(key, _)| !key.starts_with("__"));
+        let visible = properties.iter().filter(|(key, _)| !is_internal(key));
         visible.for_each(|(_, property)| self.learn_under(property, false));
     }
 

@@ -10,7 +10,7 @@ use super::{
     wire::Struct,
 };
 use crate::{
-    bridge::{Autonaming, Difference, Error, ListEntry, Mode},
+    bridge::{Autonaming, Difference, Edit, Error, ListEntry, Mode},
     diff::{Entry, Kind},
     pulumi::{Properties, Property, PropertyPath},
 };
@@ -22,6 +22,16 @@ pub fn read(properties: Option<Struct>) -> Result<Properties, Error> {
 pub fn write(properties: &Properties) -> Option<Struct> {
     note_secrets(properties);
     Some(properties.into())
+}
+
+/// What the requests of Diff and Update share.
+pub fn edit(
+    id: String,
+    [old_outputs, old_inputs, news]: [Option<Struct>; 3],
+    ignore_changes: Vec<String>,
+) -> Result<Edit, Error> {
+    let (old_outputs, old_inputs, news) = (read(old_outputs)?, read(old_inputs)?, read(news)?);
+    Ok(Edit { id, old_outputs, old_inputs, news, ignore_changes })
 }
 
 /// Stack config, whose keys are `package:config:key`.

@@ -5,7 +5,7 @@ use std::sync::{Arc, PoisonError, RwLock};
 use crate::{
     bridge::Error,
     package::Package,
-    pulumi::{Properties, Property},
+    pulumi::{Properties, Property, is_internal},
     settings,
     terraform::{Client, Recorder},
 };
@@ -31,7 +31,7 @@ pub fn note_secrets(properties: &Properties) {
         }
     }
     if let Some(recorder) = &*RECORDER.read().unwrap_or_else(PoisonError::into_inner) {
-        let visible = properties.iter().filter(|(key, _)| !key.starts_with("__"));
+        let visible = properties.iter().filter(|(key, _)| !is_internal(key));
         visible.for_each(|(_, value)| note(recorder, value));
     }
 }

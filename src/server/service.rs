@@ -20,7 +20,7 @@ use super::{
     status,
 };
 use crate::{
-    bridge::{Bridge, Context, Edit, Error, Found, Page},
+    bridge::{Bridge, Context, Error, Found, Page},
     loader,
     pulumi::Urn,
 };
@@ -263,13 +263,8 @@ impl ResourceProvider for Service {
         let request = request.into_inner();
         let context = self.context(&request.urn);
         let work = async {
-            let edit = Edit {
-                id: request.id,
-                old_outputs: read(request.olds)?,
-                old_inputs: read(request.old_inputs)?,
-                news: read(request.news)?,
-                ignore_changes: request.ignore_changes,
-            };
+            let values = [request.olds, request.old_inputs, request.news];
+            let edit = messages::edit(request.id, values, request.ignore_changes)?;
             let bridge = self.bridge().await?;
             Ok(messages::difference(bridge.resource(&context).await?.diff(edit).await?))
         };
@@ -307,13 +302,8 @@ impl ResourceProvider for Service {
         let request = request.into_inner();
         let context = self.context(&request.urn);
         let work = async {
-            let edit = Edit {
-                id: request.id,
-                old_outputs: read(request.olds)?,
-                old_inputs: read(request.old_inputs)?,
-                news: read(request.news)?,
-                ignore_changes: request.ignore_changes,
-            };
+            let values = [request.olds, request.old_inputs, request.news];
+            let edit = messages::edit(request.id, values, request.ignore_changes)?;
             let (bridge, mode) =
                 (self.bridge().await?, messages::mode(request.preview, request.timeout));
             let outputs = bridge.resource(&context).await?.update(edit, mode).await?;

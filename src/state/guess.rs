@@ -7,7 +7,7 @@ use serde_json::{Map, Value as Json};
 
 use crate::{
     cty::{Type, Value, json},
-    pulumi::{Properties, Property},
+    pulumi::{Properties, Property, is_internal},
     translate::{Field, Object, Shape, singular, snake_case, to_value_lenient},
 };
 
@@ -19,7 +19,7 @@ pub(super) fn state(outputs: &Properties, object: &Object) -> Json {
     for (name, output) in outputs.iter().filter(|(_, output)| !output.is_null()) {
         match field_for(name, object) {
             Some(field) => members.insert(field.terraform_name.to_string(), member(output, field)),
-            None if name.starts_with("__") => None,
+            None if is_internal(name) => None,
             None => members.insert(snake_case(name), verbatim(output)),
         };
     }

@@ -6,8 +6,8 @@ use std::io::{self, Write};
 use itertools::Itertools;
 use serde_json::{Map, Value as Json, json};
 
-use super::{call::Call, rewrite::Rewriter, secrets::MASK, values::is_internal};
-use crate::pulumi::{Property, PropertyPath, Urn};
+use super::{call::Call, rewrite::Rewriter};
+use crate::pulumi::{MASK, Property, PropertyPath, Urn, is_internal};
 
 /// People see no more than this of a value.
 const SHOWN_LENGTH: usize = 300;

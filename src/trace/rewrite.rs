@@ -8,10 +8,8 @@ use base64::{Engine, prelude::BASE64_STANDARD};
 use serde::de::IgnoredAny;
 use serde_json::Value as Json;
 
-use crate::cty::json;
+use crate::{cty::json, pulumi::DISTINCTIVE_LENGTH};
 
-/// A shorter text turns up inside others by chance, so it counts only between separators.
-pub const DISTINCTIVE_LENGTH: usize = 6;
 /// A shorter text counts only as a whole string.
 const WORD_LENGTH: usize = 3;
 /// A longer text is searched for by its start, which keeps the automaton small.

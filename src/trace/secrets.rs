@@ -8,17 +8,15 @@ use url::Url;
 
 use super::{
     call::{Call, texts},
-    rewrite::{DISTINCTIVE_LENGTH, Rewriter, from_base64, is_json},
-    values::is_internal,
+    rewrite::{Rewriter, from_base64, is_json},
 };
 use crate::{
     cty::json,
-    pulumi::{Property, SIGNATURE_KEY},
+    pulumi::{DISTINCTIVE_LENGTH, MASK, Property, SIGNATURE_KEY, is_internal},
     terraform::Line,
     translate::snake_case,
 };
 
-pub const MASK: &str = "[secret]";
 /// Shorter numbers are everywhere, as counts, versions and indexes.
 const NUMBER_LENGTH: usize = 4;
 /// A line of a key may be quoted alone.

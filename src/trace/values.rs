@@ -6,16 +6,11 @@ use foldhash::{HashMap, quality::FixedState};
 
 use crate::{
     cty::Text,
-    pulumi::{Properties, Property, Segment},
+    pulumi::{Properties, Property, Segment, is_internal},
 };
 
 /// Past this many comparisons, elements that are not equal stay unpaired.
 const MAX_COMPARISONS: usize = 1_000_000;
-
-/// The keys that bridges and the engine keep for themselves.
-pub fn is_internal(key: &str) -> bool {
-    key.starts_with("__")
-}
 
 /// The entries of an object that a user sees. As for the engine, a null one is not there.
 pub fn visible(object: &Property) -> impl Iterator<Item = (&Text, &Property)> {

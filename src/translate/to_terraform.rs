@@ -8,7 +8,7 @@ use itertools::Itertools;
 use super::{Field, Object, Shape};
 use crate::{
     cty::{Members, Number, Text, Type, Value},
-    pulumi::{Properties, Property, PropertyPath, SIGNATURE_KEY, Segment},
+    pulumi::{Properties, Property, PropertyPath, SIGNATURE_KEY, Segment, is_internal},
 };
 
 /// A part of a value that the schema has no place for.
@@ -72,7 +72,7 @@ impl Converter {
         let members = members.collect();
         if used < entries.len() && !self.lenient {
             for (key, property) in entries {
-                if !property.is_null() && !key.starts_with("__") && object.by_name(key).is_none() {
+                if !property.is_null() && !is_internal(key) && object.by_name(key).is_none() {
                     self.under(Segment::Key(key.clone()), |c| {
                         c.misfit(no_such_property(key, object))
                     });

@@ -7,7 +7,7 @@ use std::sync::Arc;
 use crate::support::*;
 
 /// This machine's operating system and processor, by Go's names.
-fn platform(separator: &str) -> String {
+pub fn platform(separator: &str) -> String {
     let os = consts::OS.replace("macos", "darwin");
     let arch = consts::ARCH.replace("x86_64", "amd64").replace("aarch64", "arm64");
     [os, arch].join(separator)

@@ -3,11 +3,10 @@
 use foldhash::HashSet;
 
 use crate::{
-    pulumi::{Property, PropertyPath, Secrets},
+    pulumi::{DISTINCTIVE_LENGTH, Property, PropertyPath, Secrets},
     trace::{
         call::{Call, PARTS, failures},
         report::Note,
-        rewrite::DISTINCTIVE_LENGTH,
         values::member,
     },
 };

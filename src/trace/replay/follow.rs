@@ -8,11 +8,8 @@ use serde_json::Value as Json;
 
 use super::compare::{Comparison, Generates, Kind, WILDCARD};
 use crate::{
-    pulumi::{Properties, Property},
-    trace::{
-        rewrite::{DISTINCTIVE_LENGTH, Rewriter},
-        values::state_digest,
-    },
+    pulumi::{DISTINCTIVE_LENGTH, Properties, Property},
+    trace::{rewrite::Rewriter, values::state_digest},
     translate::Shape,
 };
 

@@ -9,7 +9,8 @@ use serde_json::Value as Json;
 use super::{Options, instances::Requests, tokens::Usage};
 use crate::{
     package::Package,
-    trace::{call::Call, reader::Source, secrets::Findings, values::is_internal},
+    pulumi::is_internal,
+    trace::{call::Call, reader::Source, secrets::Findings},
 };
 
 #[derive(Default)]

@@ -51,8 +51,7 @@ impl Drop for Killed {
 
 #[test]
 fn both_bridges_find_the_newest_provider_in_one_cache() {
-    let architecture = if cfg!(target_arch = "aarch64") { "arm64" } else { "amd64" };
-    let platform = format!("{}_{architecture}", std::env::consts::OS.replace("macos", "darwin"));
+    let platform = crate::shipping::platform("_");
     let address = unreachable("null");
     for cache in ["pulumi/dynamic_tf_plugins", "elsewhere"] {
         let sandbox = Sandbox::new();
