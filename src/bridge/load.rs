@@ -2,6 +2,7 @@
 
 use std::borrow::Cow;
 
+use itertools::Itertools;
 use serde_json::Value as Json;
 
 use super::{Error, resource::Resource};
@@ -30,22 +31,15 @@ impl Resource<'_> {
             ));
         }
         let mut instance = match &stored.record {
-            Some(record) if record.type_name != self.subject().name => self.moved(record).await?,
-            Some(record) => Instance {
+            Some(record) if record.type_name != self.subject().name => {
+                self.moved(record, stored).await?
+            }
+            Some(record) if !stored.is_partial => Instance {
                 state: self.upgraded(&record.state).await?,
                 private: record.private.clone(),
                 identity: self.identity(record.identity.as_ref()).await?,
             },
-            None => {
-                let (state, private) = stored.reconstruct(self.object(), self.id_attribute(id));
-                let state = self.upgraded(&state).await.map_err(|error| {
-                    Error::Failed(
-                        self.doubt_type(stored)
-                            .map_or(error.to_string(), |doubt| format!("{error}\n{doubt}")),
-                    )
-                })?;
-                Instance { state, private, identity: Value::Null }
-            }
+            _ => self.reconstructed(id, stored).await?,
         };
         if instance.state.as_map().is_none() || !instance.state.is_wholly_known() {
             return Err(Error::Failed(self.wording().blame("lost the state in loading it", &[])));
@@ -62,6 +56,25 @@ impl Resource<'_> {
         }
         instance.state = without_write_only(self.block(), instance.state);
         Ok(instance)
+    }
+
+    async fn reconstructed(&self, id: &str, stored: &Stored) -> Result<Instance, Error> {
+        let (version, id) = (self.subject().schema.version, self.id_attribute(id));
+        // Without the value, a plan could replace the object, and a read or a delete could miss it.
+        let (state, private) = stored.reconstruct(self.object(), version, id).map_err(|misfits| {
+            Error::Failed(format!(
+                "an edit of its stored outputs does not fit: {}. Nothing was changed. Correct or \
+                 undo the edit",
+                misfits.iter().join("; ")
+            ))
+        })?;
+        let state = self.upgraded(&state).await.map_err(|error| {
+            Error::Failed(
+                self.doubt_type(stored)
+                    .map_or(error.to_string(), |doubt| format!("{error}\n{doubt}")),
+            )
+        })?;
+        Ok(Instance { state, private, identity: Value::Null })
     }
 
     /// The resource's ID, if that is the text of its `id` attribute.
@@ -139,7 +152,14 @@ impl Resource<'_> {
         Ok(Some(json))
     }
 
-    async fn moved(&self, record: &Record) -> Result<Instance, Error> {
+    async fn moved(&self, record: &Record, stored: &Stored) -> Result<Instance, Error> {
+        if stored.is_partial {
+            return Err(Error::Failed(format!(
+                "its stored outputs were edited, and can be read only under their own type, {}. \
+                 Nothing was changed. Run `pulumi refresh` under that type first, or undo the edit",
+                record.type_name
+            )));
+        }
         let source = MoveSource {
             provider_address: &record.provider,
             type_name: &record.type_name,

@@ -7,7 +7,7 @@ use crate::{
     cty::{Fault, Schema, Value, Versioned, json},
     provider::Instance,
     pulumi::{MASK, Properties, Property, Secrets},
-    state::{self, Record},
+    state::{self, Record, Unshown},
     translate::{
         IdRule, Loss, Object, arrange, carry_secrets, losses, mark_sensitive, to_pulumi,
         to_terraform_lenient,
@@ -77,7 +77,8 @@ impl Resource<'_> {
                 // An identity that is not wholly known is none, and the next read supplies it.
                 identity: identity.and_then(|schema| versioned(&instance.identity, schema).ok()),
             };
-            state::store(outputs, record, tainted)
+            let unshown = Unshown::of(&instance.state, outputs, self.object())?;
+            state::store(outputs, record, unshown, tainted)
         };
         store().map_err(|fault| {
             Error::Failed(self.wording().blame("returned a state that cannot be stored", &[fault]))

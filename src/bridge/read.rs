@@ -67,6 +67,7 @@ impl Resource<'_> {
         mark(&mut outputs, &old_inputs, object, &self.configured.secrets);
         carry_secrets(&mut outputs, &stored.outputs, object);
         self.store(&mut outputs, &after, stored.tainted)?;
+        stored.keep_spelling(&mut outputs);
         lock(&self.bridge.notes).insert(&self.context.urn.0, Note::Refreshed(drifted));
         Ok(Some(Found { id: self.id(&after.state).unwrap_or_else(|| id.into()), outputs, inputs }))
     }

@@ -1,6 +1,6 @@
 //! The Go bridge's recipe for turning outputs back into Terraform's state, without a schema.
 
-use serde_json::Value as Json;
+use serde_json::{Map, Value as Json};
 
 use crate::{
     pulumi::{Properties, Property},
@@ -8,9 +8,12 @@ use crate::{
 };
 
 /// The state, unless the delta does not fit the outputs.
-pub(super) fn recover(delta: Property, outputs: &Properties) -> Option<Json> {
+pub(super) fn recover(delta: Property, outputs: &Properties) -> Option<Map<String, Json>> {
     let outputs = Property::Object(outputs.clone()).revealed();
-    apply(&delta.revealed(), &outputs).filter(Json::is_object)
+    match apply(&delta.revealed(), &outputs)? {
+        Json::Object(state) => Some(state),
+        _ => None,
+    }
 }
 
 fn apply(node: &Property, value: &Property) -> Option<Json> {

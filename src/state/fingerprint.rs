@@ -12,18 +12,15 @@ use crate::{
     pulumi::{Properties, Property},
 };
 
-/// A checksum of each output, blind to secret marks, which the engine may add. It is stored, so
-/// the way in which it is computed is part of the record's format.
+/// By the name of the output.
 pub(super) type Fingerprints = BTreeMap<Text, u32>;
 
-pub(super) fn fingerprints(outputs: &Properties) -> Fingerprints {
-    let present = outputs.iter().filter(|(_, output)| !output.is_null());
-    let fingerprint = |(name, output): (&Text, _)| {
-        let mut checksum = crc32fast::Hasher::new();
-        feed(&mut checksum, output);
-        (name.clone(), checksum.finalize())
-    };
-    present.map(fingerprint).collect()
+/// A checksum that is blind to secret marks, which the engine may add. It is stored, so the way in
+/// which it is computed is part of the record's format.
+pub(super) fn fingerprint(output: Option<&Property>) -> u32 {
+    let mut checksum = crc32fast::Hasher::new();
+    feed(&mut checksum, output.unwrap_or(&Property::Null));
+    checksum.finalize()
 }
 
 fn feed(checksum: &mut crc32fast::Hasher, property: &Property) {

@@ -11,7 +11,7 @@ use crate::{
     translate::{Field, Object, Shape, singular, snake_case, to_value_lenient},
 };
 
-pub(super) fn state(outputs: &Properties, object: &Object) -> Json {
+pub(super) fn state(outputs: &Properties, object: &Object) -> Map<String, Json> {
     let absent = |field: &Field| exact(&field.member.absent_value(), &field.member.ty);
     let blocks = object.fields.iter().filter(|field| field.member.is_block());
     let mut members: Map<_, _> =
@@ -23,7 +23,7 @@ pub(super) fn state(outputs: &Properties, object: &Object) -> Json {
             None => members.insert(snake_case(name), verbatim(output)),
         };
     }
-    Json::Object(members)
+    members
 }
 
 /// A name turns plural or singular when a limit of one item goes or comes.
@@ -36,7 +36,7 @@ fn field_for<'a>(name: &str, object: &'a Object) -> Option<&'a Field> {
     })
 }
 
-fn member(output: &Property, field: &Field) -> Json {
+pub(super) fn member(output: &Property, field: &Field) -> Json {
     if field.member.ty.holds_dynamic() {
         exact(&to_value_lenient(output, &field.shape), &field.member.ty)
     } else {
@@ -46,7 +46,7 @@ fn member(output: &Property, field: &Field) -> Json {
 
 fn value(output: &Property, shape: &Shape) -> Json {
     match (output.plain(), shape) {
-        (Property::Object(entries), Shape::Object(object)) => state(entries, object),
+        (Property::Object(entries), Shape::Object(object)) => state(entries, object).into(),
         (Property::Object(entries), Shape::One { object, .. }) => [state(entries, object)].into(),
         (Property::Object(_), Shape::List(element) | Shape::Set(element)) => {
             [value(output, element)].into()

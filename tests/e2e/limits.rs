@@ -95,7 +95,7 @@ fn a_large_half_made_resource_is_recorded() {
         let state = json!({"value": "x".repeat(megabytes * 1_000_000)});
         json!({"on": "create", "name": name, "partial": "quota exceeded", "set": state})
     };
-    cloud.faults(json!([fault("large", 1), fault("huge", 7)]));
+    cloud.faults(json!([fault("large", 1), fault("huge", 9)]));
     let up = stack.resources(program(&["large", "huge"])).pulumi(&["up", "--continue-on-error"]);
     let up = up.failed().says("`value` is too large");
     assert!(up.error_of("huge").contains("quota exceeded"));
@@ -107,7 +107,7 @@ fn a_large_half_made_resource_is_recorded() {
 
     let plugin = cloud.plugin(&Package::test("fw"));
     let mut thing = plugin.create(&token("fw", "Thing"), "huge", json!({"name": "huge"}));
-    cloud.faults(json!([merged(&fault("huge", 7), json!({"on": "update"}))]));
+    cloud.faults(json!([merged(&fault("huge", 9), json!({"on": "update"}))]));
     let error = plugin.up(&mut thing, json!({"name": "huge", "size": 1})).unwrap_err();
     assert!(error.message.contains("quota exceeded") && error.message.contains("pulumi refresh"));
 }

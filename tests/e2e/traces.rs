@@ -92,12 +92,12 @@ fn a_life_cycle_with_secrets_replays_before_and_after_it_is_redacted() {
     for folder in ["shared", "alone"] {
         let files = [TRACE, RECORDING].map(|file| format!("{folder}/{file}"));
         for file in &files {
-            let text = with_base64_decoded(&stack.read(file), 3);
+            let text = with_everything_decoded(&stack, file);
             assert!(!text.contains("MARKER") && !text.contains("SECRET-"), "{file}: {text}");
         }
         assert_eq!(replay(0, &files[0], &files[1]).stdout, summary);
     }
-    assert!(with_base64_decoded(&stack.read(TRACE), 3).contains("SECRET-private"));
+    assert!(with_everything_decoded(&stack, TRACE).contains("SECRET-private"));
 
     // A reply of the provider that is altered shows in Trestle's, and in what Trestle asks next.
     stack.write("altered.jsonl", stack.read(RECORDING).replacen("arn/a@1", "arn/other", 1));
@@ -106,6 +106,15 @@ fn a_life_cycle_with_secrets_replays_before_and_after_it_is_redacted() {
         .says("Trestle now asks the provider for UpgradeResourceState of fw_thing")
         .says("differs at rawState.document.arn");
     assert_eq!(cloud.calls("start").len(), starts);
+}
+
+/// The text of `file`, with what its records and its base64 hold.
+fn with_everything_decoded(sandbox: &Sandbox, file: &str) -> String {
+    let unpacked = |node: Value| match node.get(RECORD_KEY) {
+        Some(_) => json!([unpacked_record(&node), node]),
+        None => node,
+    };
+    with_base64_decoded(&rewrite(&lines(sandbox, file).into(), &unpacked).to_string(), 3)
 }
 
 /// `text`, and after it all that is base64 in it, `layers` deep.

@@ -2,8 +2,6 @@
 
 use crate::support::*;
 
-const STATE_KEY: &str = "__trestle";
-
 /// The inputs of one `Versioned` as each release spells them.
 fn versioned(release: u8) -> Value {
     match release {
@@ -99,10 +97,10 @@ fn an_edit_of_the_outputs_wins_and_damage_is_named() {
 
     stack.edit_state(|state| {
         state["edited"]["outputs"]["value"] = "by hand".into();
-        state["missing"]["outputs"].as_object_mut().unwrap().remove(STATE_KEY).unwrap();
-        let whole = text(&state["cut"]["outputs"][STATE_KEY]);
-        state["cut"]["outputs"][STATE_KEY] = secret(&whole[..whole.len() / 2]);
-        state["mistyped"]["outputs"][STATE_KEY] = json!([1]);
+        state["missing"]["outputs"].as_object_mut().unwrap().remove(RECORD_KEY).unwrap();
+        let whole = text(&state["cut"]["outputs"][RECORD_KEY]);
+        state["cut"]["outputs"][RECORD_KEY] = secret(&whole[..whole.len() / 2]);
+        state["mistyped"]["outputs"][RECORD_KEY] = json!([1]);
     });
     let up = stack.up();
     assert_eq!(up.drawn("edited"), [r#"~ value: "by hand" => "v""#]);
@@ -110,7 +108,7 @@ fn an_edit_of_the_outputs_wins_and_damage_is_named() {
     assert_eq!(updates.len(), 1);
     assert_eq!(updates[0]["prior_state"]["value"], "by hand");
     let warnings = up.warnings();
-    assert_eq!(warnings.iter().filter(|it| it.contains(STATE_KEY)).count(), 2, "{up}");
+    assert_eq!(warnings.iter().filter(|it| it.contains(RECORD_KEY)).count(), 2, "{up}");
 
     stack.refresh();
     stack.preview_is_empty().without_warnings();
@@ -121,16 +119,16 @@ fn state_in_a_newer_format_is_refused_and_left_alone() {
     let (cloud, stack) = TestCloud::with_stack(&["fw"]);
     stack.resources(json!({"web": declared("fw:Thing", "web", json!({}))})).up();
     let newer = secret(r#"{"format":999,"all":"different"}"#);
-    stack.edit_state(|state| state["web"]["outputs"][STATE_KEY] = newer.clone());
+    stack.edit_state(|state| state["web"]["outputs"][RECORD_KEY] = newer.clone());
     for verb in ["up", "refresh", "destroy"] {
         stack.pulumi(&[verb]).failed().says("999").says("Trestle");
     }
-    assert_eq!(stack.state()["web"]["outputs"][STATE_KEY], newer);
+    assert_eq!(stack.state()["web"]["outputs"][RECORD_KEY], newer);
     assert_eq!(cloud.object("fw_thing", "web")["_revision"], 1);
 }
 
 #[test]
-fn an_edit_that_does_not_fit_is_named_and_passed_over() {
+fn an_edit_that_does_not_fit_is_named_and_nothing_is_changed() {
     for provider in SDKS {
         let (cloud, plugin) = TestCloud::with_plugin(provider);
         let block = json!({"key": "k"});
@@ -141,19 +139,52 @@ fn an_edit_that_does_not_fit_is_named_and_passed_over() {
             thing.outputs[property] = junk.clone();
             thing
         };
-        for property in ["size", "login", "grants", "tags", STATE_KEY] {
-            for junk in [json!("x"), json!([null, [1]]), json!({"x": {}})] {
+        for junk in [json!("x"), json!([null, [1]]), json!({"x": {}})] {
+            for property in ["size", "login", "grants", "tags"] {
                 let mut thing = damaged(property, &junk);
-                plugin.refresh(&mut thing).unwrap();
-                let warnings = plugin.take_warnings();
-                assert!(
-                    warnings.iter().any(|it| it.contains(&format!("`{property}"))),
-                    "{property}: {junk}"
-                );
-                assert_eq!(plugin.preview(&thing, inputs.clone()).unwrap().op, "same");
+                for refusal in [
+                    plugin.refresh(&mut thing).unwrap_err(),
+                    plugin.preview(&thing, inputs.clone()).unwrap_err(),
+                    plugin.delete(&mut thing).unwrap_err(),
+                ] {
+                    assert!(refusal.message.contains(&format!("`{property}")), "{refusal:?}");
+                }
             }
+            let mut thing = damaged(RECORD_KEY, &junk);
+            plugin.refresh(&mut thing).unwrap();
+            assert!(plugin.take_warnings().iter().any(|it| it.contains(RECORD_KEY)), "{junk}");
+            assert_eq!(plugin.preview(&thing, inputs.clone()).unwrap().op, "same");
         }
-        plugin.delete(&mut damaged("name", &json!([]))).unwrap();
-        assert_eq!(cloud.count(&format!("{provider}_thing")), 0);
+        assert_eq!(cloud.object(&format!("{provider}_thing"), "web")["_revision"], 1);
     }
+}
+
+#[test]
+fn a_stack_of_format_1_shows_no_change_and_an_update_brings_it_to_format_2() {
+    // As a release that wrote format 1 stored the two resources below.
+    let records = ["web", "read"].into_iter().zip(include_str!("upgrades/format_1.jsonl").lines());
+    let (cloud, stack) = TestCloud::with_stack(&["fw"]);
+    let program = |value: &str| {
+        let inputs = json!({"value": value, "tags": {"Empty": ""}, "grants": [{"key": "a"}]});
+        json!({"web": declared("fw:Thing", "web", inputs)})
+    };
+    // The engine compares the whole outputs of a resource that is only read.
+    let lookup = json!({"read": {"type": "fw:index:Thing", "get": {"id": "${web.id}"}}});
+    stack.resources(merged(&program("v"), lookup)).up();
+    stack.edit_state(|state| {
+        for (name, record) in records {
+            let outputs = &mut state[name]["outputs"];
+            let [old, new] = [serde_json::from_str(record).unwrap(), unpacked_record(outputs)];
+            for part in ["state", "private", "identity"] {
+                assert_eq!(old[part], new[part]);
+            }
+            outputs[RECORD_KEY] = secret(record);
+        }
+    });
+    stack.refresh_is_empty().without_warnings();
+    stack.preview_is_empty().without_warnings();
+
+    stack.resources(program("w")).up().without_warnings();
+    assert_eq!(cloud.calls("update")[0]["prior_state"]["tags"], json!({"Empty": ""}));
+    assert_eq!(unpacked_record(&stack.state()["web"]["outputs"])["format"], 2);
 }

@@ -5,7 +5,6 @@ mod stand_ins;
 use std::{io::Write, path::Path};
 
 use anyhow::{Result, ensure};
-use base64::{Engine, prelude::BASE64_STANDARD};
 use serde_json::{Map, Value as Json, json};
 
 use self::stand_ins::StandIns;
@@ -15,7 +14,7 @@ use super::{
     rewrite::Rewriter,
     secrets::Findings,
 };
-use crate::{state::Stored, terraform::Line};
+use crate::{state, terraform::Line};
 
 /// The fields of a message that name things, in either protocol.
 const NAMES: [&str; 14] = [
@@ -147,21 +146,13 @@ impl Redactor {
         }
     }
 
-    /// Trestle's own record holds a checksum of each output, which would give a secret away and
-    /// make its stand-in pass for an edit.
+    /// Trestle's own record is compressed against the outputs and holds checksums of them, so it
+    /// has to be written anew.
     fn values(&self, field: &mut Json) {
-        let stored = Stored::open(properties(field)).ok();
+        let before = properties(field);
         self.rewriter.json(field);
-        let restate = |stored: Stored| {
-            let mut record = stored.record.clone()?;
-            for part in record.identity.iter_mut().chain([&mut record.state]) {
-                part.json = self.rewriter.value(&part.json).into_owned();
-            }
-            let private = BASE64_STANDARD.encode(&record.private);
-            record.private = BASE64_STANDARD.decode(&*self.rewriter.value(&private)).ok()?.into();
-            stored.restated(record, &Stored::open(properties(field)).ok()?.outputs).ok()
-        };
-        if let Some((key, record)) = stored.and_then(restate) {
+        let rewrite = |text: &str| self.rewriter.value(text).into_owned();
+        if let Some((key, record)) = state::rewritten(before, properties(field), &rewrite) {
             field[&*key] = json!(record);
         }
     }

@@ -34,6 +34,7 @@ mod json_store;
 mod moto;
 mod package;
 mod plugin;
+mod record;
 mod resource;
 mod run;
 mod sandbox;
@@ -47,6 +48,6 @@ mod values;
 pub use serde_json::{Value, json};
 
 pub use self::{
-    json_store::*, moto::*, package::*, plugin::*, resource::*, run::*, sandbox::*, stack::*,
-    state::*, test_cloud::*, tofu::*, tools::*, values::*,
+    json_store::*, moto::*, package::*, plugin::*, record::*, resource::*, run::*, sandbox::*,
+    stack::*, state::*, test_cloud::*, tofu::*, tools::*, values::*,
 };
