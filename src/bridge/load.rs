@@ -3,7 +3,6 @@
 use std::borrow::Cow;
 
 use itertools::Itertools;
-use serde_json::Value as Json;
 
 use super::{Error, resource::Resource};
 use crate::{
@@ -101,14 +100,12 @@ impl Resource<'_> {
     async fn upgraded(&self, stored: &Versioned) -> Result<Value, Error> {
         let schema = &self.subject().schema;
         let current = self.at_current_version(stored, schema, "state")?;
-        let sent = current.as_ref().map_or(Cow::Borrowed(stored), |json| {
-            Cow::Owned(Versioned { version: stored.version, json: json.to_string() })
-        });
-        let reply = self.provider().upgrade_state(self.subject(), &sent).await;
-        let mut state = self.wording().accept(reply)?;
+        let sent = current.as_deref().unwrap_or(stored);
+        let mut state =
+            self.wording().accept(self.provider().upgrade_state(self.subject(), sent).await)?;
         // The legacy SDK passes the numbers of every state through a double.
         let suspect = current.filter(|_| holds_large_number(&state));
-        if let Some(exact) = suspect.and_then(|json| json::decode(&json, &schema.block.ty).ok()) {
+        if let Some(exact) = suspect.and_then(|current| decoded(&current, schema)) {
             keep_exact(&mut state, &exact);
         }
         Ok(state)
@@ -120,7 +117,7 @@ impl Resource<'_> {
         };
         match self.at_current_version(stored, schema, "identity")? {
             // The next read supplies an identity that is missing.
-            Some(json) => Ok(json::decode(&json, &schema.block.ty).unwrap_or_default()),
+            Some(current) => Ok(decoded(&current, schema).unwrap_or_default()),
             None => self
                 .wording()
                 .accept(self.provider().upgrade_identity(self.subject(), stored).await),
@@ -128,12 +125,12 @@ impl Resource<'_> {
     }
 
     /// The JSON without the members that `schema` lacks, or nothing if it is of an older version.
-    fn at_current_version(
+    fn at_current_version<'a>(
         &self,
-        stored: &Versioned,
+        stored: &'a Versioned,
         schema: &Schema,
         what: &str,
-    ) -> Result<Option<Json>, Error> {
+    ) -> Result<Option<Cow<'a, Versioned>>, Error> {
         if stored.version > schema.version {
             return Err(Error::Failed(format!(
                 "its {what} was written by a newer provider: it has schema version {}, and {} knows \
@@ -147,9 +144,7 @@ impl Resource<'_> {
             return Ok(None);
         }
         let unreadable = |fault: Fault| Error::Failed(format!("cannot read its {what}: {fault}"));
-        let mut json = json::parse(stored.json.as_bytes()).map_err(unreadable)?;
-        json::strip_unknown_members(&mut json, &schema.block.ty);
-        Ok(Some(json))
+        stored.without_unknown_members(&schema.block.ty).map(Some).map_err(unreadable)
     }
 
     async fn moved(&self, record: &Record, stored: &Stored) -> Result<Instance, Error> {
@@ -179,6 +174,10 @@ impl Resource<'_> {
             ))
         })
     }
+}
+
+fn decoded(stored: &Versioned, schema: &Schema) -> Option<Value> {
+    json::decode(&json::parse(stored.json.as_bytes()).ok()?, &schema.block.ty).ok()
 }
 
 fn holds_large_number(value: &Value) -> bool {

@@ -11,16 +11,11 @@ use super::{Fault, MAX_DEPTH, Number, Type, Value, descend};
 /// A level of a value can cost two of JSON, in the type that a dynamic value carries.
 const MAX_JSON_DEPTH: usize = 2 * MAX_DEPTH + 8;
 
-/// Stored JSON, with the version of the schema that it was written under.
-#[derive(Clone, Debug, PartialEq, Eq)]
-pub struct Versioned {
-    pub version: i64,
-    pub json: String,
-}
-
 /// Reads JSON that may nest as deeply as a value may, which is past serde_json's own limit.
 pub fn parse<'a, T: Deserialize<'a>>(text: &'a [u8]) -> Result<T, Fault> {
-    if nesting(text) > MAX_JSON_DEPTH {
+    // Counting is many times quicker than following the strings.
+    let brackets = text.iter().filter(|byte| matches!(byte, b'[' | b'{')).count();
+    if brackets > MAX_JSON_DEPTH && nesting(text) > MAX_JSON_DEPTH {
         descend(MAX_DEPTH)?;
     }
     let mut reader = serde_json::Deserializer::from_slice(text);
@@ -58,21 +53,6 @@ pub fn encode(value: &Value, ty: &Type) -> Result<String, Fault> {
 
 pub fn decode(json: &Json, ty: &Type) -> Result<Value, Fault> {
     read(json, ty, 0)
-}
-
-/// Drops the members that `ty` does not have, at any depth.
-pub fn strip_unknown_members(json: &mut Json, ty: &Type) {
-    match (json, ty) {
-        (Json::Object(members), Type::Object(_) | Type::Map(_)) => members.retain(|key, member| {
-            ty.member(key)
-                .inspect(|member_type| strip_unknown_members(member, member_type))
-                .is_some()
-        }),
-        (Json::Array(elements), Type::List(element_type) | Type::Set(element_type)) => {
-            elements.iter_mut().for_each(|element| strip_unknown_members(element, element_type));
-        }
-        _ => {}
-    }
 }
 
 struct Encoded<'a>(&'a Value, &'a Type);
@@ -178,16 +158,6 @@ mod tests {
         assert_eq!(fault.problem, "nests deeper than the limit of 256 levels");
         let text = format!(r#""\"{}""#, "[".repeat(100_000));
         assert!(parse::<Json>(text.as_bytes()).is_ok());
-    }
-
-    #[test]
-    fn strips_members_that_the_type_lacks() {
-        let mut state = json!({"gone": 1, "rules": [{"kept": true, "gone": 2}]});
-        strip_unknown_members(
-            &mut state,
-            &ty(json!(["object", {"rules": ["set", ["object", {"kept": "bool"}]]}])),
-        );
-        assert_eq!(state, json!({"rules": [{"kept": true}]}));
     }
 
     proptest! {

@@ -10,6 +10,7 @@ mod path;
 mod schema;
 mod types;
 mod value;
+mod versioned;
 
 #[cfg(test)]
 pub mod testing;
@@ -17,12 +18,12 @@ pub mod testing;
 use std::sync::Arc;
 
 pub use catalog::{Catalog, Kind};
-pub use json::Versioned;
 pub use number::Number;
 pub use path::{Fault, Path, Step};
 pub use schema::{Block, Function, Member, Nested, Nesting, Parameter, Schema};
 pub use types::Type;
 pub use value::{Members, Value};
+pub use versioned::Versioned;
 
 /// Text that is cheap to clone: names, keys and string values.
 pub type Text = Arc<str>;

@@ -41,12 +41,11 @@ fn saved(outputs: &Properties) -> Properties {
 fn loaded(block: &Block, outputs: Properties) -> Result<Value, Vec<Misfit>> {
     let (stored, object) = (Stored::open(outputs).unwrap(), Object::of(block));
     let text = match stored.whole_record() {
-        Some(record) => record.state.json.clone(),
-        None => stored.reconstruct(&object, 2, None)?.0.json,
+        Some(record) => record.state.clone(),
+        None => stored.reconstruct(&object, 2, None)?.0,
     };
-    let mut text = json::parse(text.as_bytes()).unwrap();
-    json::strip_unknown_members(&mut text, &block.ty);
-    let mut state = json::decode(&text, &block.ty).unwrap();
+    let text = text.without_unknown_members(&block.ty).unwrap();
+    let mut state = json::decode(&json::parse(text.json.as_bytes()).unwrap(), &block.ty).unwrap();
     stored.apply_edits(&mut state, &object);
     Ok(state)
 }
