@@ -1,5 +1,7 @@
 //! The encoding of values on the wire. The type drives it in both directions.
 
+use std::collections::BTreeMap;
+
 use rmp::{
     Marker, decode as read,
     encode::{self as write, ByteBuf},
@@ -127,8 +129,16 @@ fn read_number(input: &mut &[u8], marker: Marker) -> Option<Number> {
 }
 
 fn read_text<'a>(input: &mut &'a [u8]) -> Result<&'a str, Fault> {
+    text(read_string(input)?)
+}
+
+fn read_string<'a>(input: &mut &'a [u8]) -> Result<&'a [u8], Fault> {
     let length = read::read_str_len(input).map_err(|_| Type::String.mismatch())?;
-    str::from_utf8(take(input, length)?).map_err(|_| Fault::new("is not valid UTF-8"))
+    take(input, length)
+}
+
+fn text(bytes: &[u8]) -> Result<&str, Fault> {
+    str::from_utf8(bytes).map_err(|_| Fault::new("is not valid UTF-8"))
 }
 
 fn read_elements(input: &mut &[u8], ty: &Type, depth: usize) -> Result<Vec<Value>, Fault> {
@@ -146,22 +156,28 @@ fn read_elements(input: &mut &[u8], ty: &Type, depth: usize) -> Result<Vec<Value
 
 fn read_members(input: &mut &[u8], ty: &Type, depth: usize) -> Result<Members, Fault> {
     let count = read::read_map_len(input).map_err(|_| ty.mismatch())?;
-    let members: Members = (0..count)
-        .map(|_| {
-            let key = Value::normal_text(read_text(input)?);
-            let member_type = ty.member(&key).ok_or_else(|| Fault::new("is not in the schema"));
-            match member_type.and_then(|member_type| read_value(input, member_type, depth)) {
-                Ok(member) => Ok((key, member)),
-                Err(fault) => Err(fault.under(&key)),
+    let types = if let Type::Object(types) = ty { Some(&**types) } else { None };
+    // Providers write an object in its type's order, so it can share the names with the type.
+    let mut in_order = types.into_iter().flatten();
+    let mut members = Vec::with_capacity(types.map_or(0, BTreeMap::len));
+    for _ in 0..count {
+        let key = read_string(input)?;
+        let (key, member_type) = match in_order.next() {
+            Some((name, member_type)) if name.as_bytes() == key => (name.clone(), member_type),
+            _ => {
+                let key = Value::normal_text(text(key)?);
+                let unexpected = || Fault::new("is not in the schema").under(&key);
+                (key.clone(), ty.member(&key).ok_or_else(unexpected)?)
             }
-        })
-        .collect::<Result<_, _>>()?;
-    match ty {
-        Type::Object(types) if types.len() != members.len() => {
-            Err(Fault::new("lacks some of its members"))
-        }
-        _ => Ok(members),
+        };
+        let member = read_value(input, member_type, depth).map_err(|fault| fault.under(&key))?;
+        members.push((key, member));
     }
+    let members = Members::from_iter(members);
+    if types.is_some_and(|types| types.len() != members.len()) {
+        return Err(Fault::new("lacks some of its members"));
+    }
+    Ok(members)
 }
 
 fn take<'a>(input: &mut &'a [u8], length: u32) -> Result<&'a [u8], Fault> {

@@ -1,6 +1,6 @@
 //! A compact notation for schemas and values in tests, and generators of random ones.
 
-use std::{collections::BTreeMap, sync::Arc};
+use std::sync::Arc;
 
 use proptest::{collection, prelude::*, sample::select, test_runner::RngSeed};
 use serde_json::Value as Json;
@@ -164,9 +164,7 @@ pub fn block_value(block: &Block, unknowns: bool) -> BoxedStrategy<Value> {
             Nesting::Single | Nesting::Group => element,
             Nesting::List => collection::vec(element, sizes).prop_map(Value::List).boxed(),
             Nesting::Set => collection::vec(element, sizes).prop_map(Value::set).boxed(),
-            Nesting::Map => {
-                collection::btree_map(any_text(), element, sizes).prop_map(Value::Map).boxed()
-            }
+            Nesting::Map => collection::btree_map(any_text(), element, sizes).prop_map(map).boxed(),
         };
         (name.clone(), prop_oneof![5 => present, 1 => Just(member.absent_value())].boxed())
     }))
@@ -174,11 +172,11 @@ pub fn block_value(block: &Block, unknowns: bool) -> BoxedStrategy<Value> {
 
 fn object(members: impl Iterator<Item = (Text, BoxedStrategy<Value>)>) -> BoxedStrategy<Value> {
     let (names, values): (Vec<_>, Vec<_>) = members.unzip();
-    values
-        .prop_map(move |values| {
-            Value::Map(names.iter().cloned().zip(values).collect::<BTreeMap<_, _>>())
-        })
-        .boxed()
+    values.prop_map(move |values| map(names.iter().cloned().zip(values))).boxed()
+}
+
+fn map(members: impl IntoIterator<Item = (Text, Value)>) -> Value {
+    Value::Map(members.into_iter().collect())
 }
 
 fn type_value(ty: &Type, unknowns: bool) -> BoxedStrategy<Value> {
@@ -194,7 +192,7 @@ fn type_value(ty: &Type, unknowns: bool) -> BoxedStrategy<Value> {
         Type::List(element) => collection::vec(inner(element), 0..4).prop_map(Value::List).boxed(),
         Type::Set(element) => collection::vec(inner(element), 0..4).prop_map(Value::set).boxed(),
         Type::Map(element) => {
-            collection::btree_map(any_text(), inner(element), 0..3).prop_map(Value::Map).boxed()
+            collection::btree_map(any_text(), inner(element), 0..3).prop_map(map).boxed()
         }
         Type::Tuple(elements) => {
             elements.iter().map(inner).collect::<Vec<_>>().prop_map(Value::List).boxed()

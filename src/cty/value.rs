@@ -1,17 +1,18 @@
 //! Values. They carry no type, except in dynamic positions; the schema has it.
 
 use std::{
-    collections::BTreeMap,
     hash::{BuildHasher, Hash, Hasher},
     mem,
 };
 
 use foldhash::{HashMap, quality::FixedState};
+use litemap::LiteMap;
 use unicode_normalization::{UnicodeNormalization, is_nfc};
 
 use super::{Number, Step, Text, Type, order};
 
-pub type Members = BTreeMap<Text, Value>;
+/// Sorted, in one allocation. Collect a large one: an insertion moves all that follows it.
+pub type Members = LiteMap<Text, Value>;
 
 /// `==` is Terraform's raw equality: unknown equals unknown, null differs from empty, and the
 /// order of a set does not count.
@@ -167,7 +168,7 @@ impl Value {
             Self::Typed(typed) => (std::slice::from_mut(&mut typed.1), None),
             _ => (Default::default(), None),
         };
-        elements.iter_mut().chain(members.into_iter().flat_map(Members::values_mut))
+        elements.iter_mut().chain(members.into_iter().flatten().map(|(_, member)| member))
     }
 
     /// Turns every unknown into null, so that the value can be stored.

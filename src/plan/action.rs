@@ -105,7 +105,7 @@ mod tests {
 
     #[test]
     fn the_type_of_a_dynamic_null_is_no_change() {
-        let object = |member| Value::Map([("x".into(), member)].into());
+        let object = |member| Value::Map([("x".into(), member)].into_iter().collect());
         let typed = object(Value::typed(Type::String, Value::Null));
         assert_eq!(action(&typed, &object(Value::Null), &[]), Action::Same);
     }

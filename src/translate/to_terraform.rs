@@ -4,6 +4,7 @@
 use std::{collections::BTreeMap, fmt, slice};
 
 use itertools::Itertools;
+use litemap::LiteMap;
 
 use super::{Field, Object, Shape};
 use crate::{
@@ -164,7 +165,7 @@ impl Converter {
         &mut self,
         entries: &Properties,
         convert: impl Fn(&mut Self, &Property) -> T,
-    ) -> BTreeMap<Text, T> {
+    ) -> LiteMap<Text, T> {
         let entry = |(key, entry): (&Text, _)| {
             let segment = if self.in_secret { Segment::Any } else { Segment::Key(key.clone()) };
             (Value::normalized_text(key), self.under(segment, |c| convert(c, entry)))

@@ -94,7 +94,7 @@ impl Restorer {
                 }
             }
             (Value::Map(members), Shape::Object(object)) if !old.prior.is_null() => {
-                for (member, field) in members.values_mut().zip(&object.fields) {
+                for ((_, member), field) in members.iter_mut().zip(&object.fields) {
                     let (old, ignored) = (old.get(&field.terraform_name), ignored.key(&field.name));
                     self.under(Segment::Key(field.name.clone()), |this| {
                         this.member(member, old, &ignored, &field.shape, &field.member);
@@ -138,14 +138,14 @@ impl Restorer {
         element: &Shape,
     ) {
         members.retain(|key, _| !(ignored.key(key).is_whole() && old.prior.get(key).is_null()));
-        for key in old.prior.as_map().into_iter().flat_map(Members::keys) {
-            let ignored = ignored.key(key);
-            if ignored.is_whole() {
-                members.entry(key.clone()).or_default();
-            }
+        let old_keys = || old.prior.as_map().into_iter().flat_map(Members::keys);
+        let dropped =
+            old_keys().filter(|key| ignored.key(key).is_whole() && !members.contains_key(*key));
+        members.extend(Vec::from_iter(dropped.map(|key| (key.clone(), Value::Null))));
+        for key in old_keys() {
             if let Some(member) = members.get_mut(key) {
                 self.under(Segment::Any, |this| {
-                    this.value(member, old.get(key), &ignored, element)
+                    this.value(member, old.get(key), &ignored.key(key), element)
                 });
             }
         }

@@ -53,7 +53,7 @@ impl<'a> Selection<'a> {
                 blocks.children_mut().for_each(|it| self.mask(it, &Shape::Object(object.clone())));
             }
             (Value::Map(members), Shape::Object(object)) => {
-                for (member, field) in members.values_mut().zip(&object.fields) {
+                for ((_, member), field) in members.iter_mut().zip(&object.fields) {
                     self.key(&field.name).mask(member, &field.shape);
                 }
             }

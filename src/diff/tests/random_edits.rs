@@ -89,7 +89,7 @@ fn filled(config: &Value, shape: &Shape, fill: &mut impl FnMut(&Field) -> Value)
     let mut value = config.clone();
     match (&mut value, shape) {
         (Value::Map(members), Shape::Object(object)) => {
-            for (member, field) in members.values_mut().zip(&object.fields) {
+            for ((_, member), field) in members.iter_mut().zip(&object.fields) {
                 *member = match (&*member, &field.shape) {
                     (Value::Null, Shape::String) => fill(field),
                     _ => filled(member, &field.shape, fill),
