@@ -1,6 +1,5 @@
 //! The gRPC service that the engine talks to, and the life of the process that serves it.
 
-mod isolation;
 mod log;
 mod messages;
 mod recording;
@@ -8,6 +7,7 @@ mod service;
 mod serving;
 mod status;
 mod tracing;
+mod transport;
 pub mod wire;
 
 #[allow(clippy::all)]
@@ -28,11 +28,11 @@ use std::{
 use anyhow::{Context, Result};
 use rustix::fs::{FileType, fstat};
 use tokio::{
+    net::TcpListener,
     signal::unix::{SignalKind, signal},
     sync::oneshot,
     time::timeout,
 };
-use tonic::transport::{Server, server::TcpIncoming};
 
 use self::proto::resource_provider_server::ResourceProviderServer;
 pub use self::{log::Log, service::Service, serving::Serving};
@@ -71,16 +71,12 @@ async fn run(engine_address: Option<String>) -> Result<()> {
 
     let mut interrupt = signal(SignalKind::interrupt())?;
     let mut terminate = signal(SignalKind::terminate())?;
-    let incoming = TcpIncoming::bind((Ipv4Addr::LOCALHOST, 0).into())
-        .context("cannot listen on 127.0.0.1")?
-        .with_nodelay(Some(true));
-    writeln!(io::stdout(), "{}", incoming.local_addr()?.port())?;
+    let listener = TcpListener::bind((Ipv4Addr::LOCALHOST, 0)).await;
+    let listener = listener.context("cannot listen on 127.0.0.1")?;
+    writeln!(io::stdout(), "{}", listener.local_addr()?.port())?;
 
     let time_left = tokio::select! {
-        ended = Server::builder().serve_with_incoming(isolation::isolated(server), incoming) => {
-            ended?;
-            TIME_AFTER_SIGNAL
-        }
+        never = transport::serve(listener, server) => match never {},
         _ = interrupt.recv() => TIME_AFTER_SIGNAL,
         _ = terminate.recv() => TIME_AFTER_SIGNAL,
         () = engine_death(), if is_launched_by_engine => TIME_AFTER_ENGINE,

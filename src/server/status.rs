@@ -1,7 +1,8 @@
 //! The one place that makes a gRPC status.
 
+use std::any::Any;
+
 use prost::Message;
-use tokio::task::JoinError;
 use tonic::{Code, Status};
 
 use super::{messages::write, proto::ErrorResourceInitFailed, wire};
@@ -37,8 +38,9 @@ fn cut(mut message: String) -> String {
     message
 }
 
-pub fn crash(panic: &JoinError) -> Status {
-    let cause = scrub(&panic.to_string());
+pub fn crash(panic: &dyn Any) -> Status {
+    let formatted = panic.downcast_ref().map(String::as_str);
+    let cause = scrub(formatted.or(panic.downcast_ref().copied()).unwrap_or("a panic"));
     Status::internal(format!("Trestle crashed in this request ({cause}). Please report this"))
 }
 

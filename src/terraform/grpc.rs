@@ -7,7 +7,10 @@ use std::io;
 
 use bytes::{Buf, Bytes, BytesMut, buf::Chain};
 use h2::client::{Builder, SendRequest};
-use http::{HeaderMap, Request, Uri, header};
+use http::{
+    HeaderMap, HeaderValue, Request, Uri, header,
+    uri::{Authority, PathAndQuery, Scheme},
+};
 use tokio::io::{AsyncRead, AsyncWrite};
 use tonic::{Code, Status};
 
@@ -69,10 +72,15 @@ impl Channel {
 }
 
 fn request(path: &'static str) -> Result<Request<()>, Status> {
-    let uri = Uri::builder().scheme("http").authority("localhost").path_and_query(path).build();
+    let uri = Uri::builder()
+        .scheme(Scheme::HTTP)
+        .authority(const { Authority::from_static("localhost") });
+    let uri = uri.path_and_query(PathAndQuery::from_static(path)).build();
     let request = |uri| {
-        let request = Request::post(uri).header(header::CONTENT_TYPE, "application/grpc");
-        request.header(header::TE, "trailers").body(())
+        Request::post(uri)
+            .header(header::CONTENT_TYPE, const { HeaderValue::from_static("application/grpc") })
+            .header(header::TE, const { HeaderValue::from_static("trailers") })
+            .body(())
     };
     uri.and_then(request).map_err(|error| Status::internal(error.to_string()))
 }
