@@ -9,10 +9,7 @@ use std::{
 
 use bytes::Bytes;
 use prost::Message;
-use tokio::{
-    net::{TcpStream, UnixStream},
-    time::timeout,
-};
+use tokio::{net::TcpStream, time::timeout};
 use tonic::{Code, Status};
 
 use super::{
@@ -22,7 +19,7 @@ use super::{
     method::{Method, Protocol},
     output,
     process::{Exit, Process},
-    scratch,
+    scratch, socket,
     tls::Identity,
     wire,
 };
@@ -165,7 +162,7 @@ async fn start(executable: &Path) -> io::Result<(Process, Protocol, Channel)> {
 
 async fn connect(handshake: &Handshake, identity: Option<&Identity>) -> io::Result<Channel> {
     let mut stream: Box<dyn Stream> = match &handshake.address {
-        Address::Unix(path) => Box::new(UnixStream::connect(path).await?),
+        Address::Unix(path) => Box::new(socket::connect(path).await?),
         Address::Tcp(address) => {
             let stream = TcpStream::connect(address).await?;
             stream.set_nodelay(true)?;

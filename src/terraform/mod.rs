@@ -18,6 +18,7 @@ mod recording;
 mod schema;
 mod scratch;
 mod session;
+mod socket;
 mod tls;
 mod wire;
 
