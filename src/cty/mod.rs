@@ -15,8 +15,6 @@ mod versioned;
 #[cfg(test)]
 pub mod testing;
 
-use std::sync::Arc;
-
 pub use catalog::{Catalog, Kind};
 pub use number::Number;
 pub use path::{Fault, Path, Step};
@@ -25,8 +23,8 @@ pub use types::Type;
 pub use value::{Members, Value};
 pub use versioned::Versioned;
 
-/// Text that is cheap to clone: names, keys and string values.
-pub type Text = Arc<str>;
+/// Text that is cheap to clone: names, keys and string values. Short text needs no allocation.
+pub type Text = smol_str::SmolStr;
 
 /// How deeply a value may nest, on either side of the bridge.
 pub const MAX_DEPTH: usize = 256;

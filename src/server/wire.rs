@@ -87,7 +87,10 @@ impl Struct {
 
     fn of<'a>(entries: impl IntoIterator<Item = (&'a str, &'a Property)>) -> Self {
         let encode = |(key, property): (&str, _)| {
-            let entry = Entry { key: share(key.into()), value: Some(Value::of(property)) };
+            let entry = Entry {
+                key: Bytes::copy_from_slice(key.as_bytes()),
+                value: Some(Value::of(property)),
+            };
             entry.encode_to_vec().into()
         };
         Self { entries: entries.into_iter().map(encode).collect() }
@@ -124,7 +127,7 @@ impl Value {
             Property::Unknown => Kind::String(Property::UNKNOWN_TEXT.into()),
             Property::Bool(flag) => Kind::Bool(*flag),
             Property::Number(number) => Kind::Number(*number),
-            Property::String(text) => Kind::String(share(text.clone())),
+            Property::String(text) => Kind::String(Bytes::from_owner(text.clone())),
             Property::Array(items) => Kind::List(List {
                 values: items.iter().map(|item| Self::of(item).encode_to_vec().into()).collect(),
             }),
@@ -140,10 +143,6 @@ impl Value {
 
 fn text(bytes: &[u8]) -> Result<&str, Error> {
     str::from_utf8(bytes).map_err(|_| Error::Malformed)
-}
-
-fn share(text: crate::cty::Text) -> Bytes {
-    Bytes::from_owner(std::sync::Arc::<[u8]>::from(text))
 }
 
 #[cfg(test)]

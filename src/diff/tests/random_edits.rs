@@ -326,7 +326,7 @@ proptest! {
             replace_paths: &[],
             legacy,
         });
-        prop_assert_eq!(&explanation.unexplained, &[]);
+        prop_assert!(explanation.unexplained.is_empty(), "{:?}", explanation.unexplained);
         let paths: Vec<_> = explanation.entries.keys().collect();
         prop_assert!(paths.windows(2).all(|pair| !pair[1].0.starts_with(&pair[0].0)));
 
