@@ -52,12 +52,12 @@ impl Bridge {
 }
 
 fn miscounted_blocks(block: &Block, object: &Value) -> Vec<Fault> {
-    let mut faults = Vec::new();
+    let (mut faults, mut get) = (Vec::new(), object.getter());
     for (name, member) in block.members.iter().filter(|_| object.as_map().is_some()) {
+        let value = get(name);
         let Some(nested) = member.nested.as_ref().filter(|nested| nested.is_block) else {
             continue;
         };
-        let value = object.get(name);
         let within = |step: Option<Step>, object| {
             let faults = miscounted_blocks(&nested.block, object).into_iter();
             faults.map(move |fault| step.iter().cloned().fold(fault, Fault::under))

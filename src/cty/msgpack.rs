@@ -103,7 +103,7 @@ fn read_value(input: &mut &[u8], ty: &Type, depth: usize) -> Result<Value, Fault
             read_elements(input, ty, descend(depth)?).map(Value::List)
         }
         Type::Set(_) => read_elements(input, ty, descend(depth)?).map(Value::set),
-        Type::Map(_) | Type::Object(_) => read_members(input, ty, descend(depth)?).map(Value::Map),
+        Type::Map(_) | Type::Object(_) => read_members(input, ty, descend(depth)?),
         Type::Dynamic | Type::DynamicBlocks(_) => {
             if !matches!(read::read_array_len(input), Ok(2)) {
                 return Err(Type::Dynamic.mismatch());
@@ -154,17 +154,18 @@ fn read_elements(input: &mut &[u8], ty: &Type, depth: usize) -> Result<Vec<Value
         .collect()
 }
 
-fn read_members(input: &mut &[u8], ty: &Type, depth: usize) -> Result<Members, Fault> {
+fn read_members(input: &mut &[u8], ty: &Type, depth: usize) -> Result<Value, Fault> {
     let count = read::read_map_len(input).map_err(|_| ty.mismatch())?;
     let types = if let Type::Object(types) = ty { Some(&**types) } else { None };
     // Providers write an object in its type's order, so it can share the names with the type.
-    let mut in_order = types.into_iter().flatten();
+    let (mut in_order, mut is_in_order) = (types.into_iter().flatten(), true);
     let mut members = Vec::with_capacity(types.map_or(0, BTreeMap::len));
     for _ in 0..count {
         let key = read_string(input)?;
         let (key, member_type) = match in_order.next() {
             Some((name, member_type)) if name.as_bytes() == key => (name.clone(), member_type),
             _ => {
+                is_in_order = false;
                 let key = Value::normal_text(text(key)?);
                 let unexpected = || Fault::new("is not in the schema").under(&key);
                 (key.clone(), ty.member(&key).ok_or_else(unexpected)?)
@@ -173,11 +174,12 @@ fn read_members(input: &mut &[u8], ty: &Type, depth: usize) -> Result<Members, F
         let member = read_value(input, member_type, depth).map_err(|fault| fault.under(&key))?;
         members.push((key, member));
     }
-    let members = Members::from_iter(members);
-    if types.is_some_and(|types| types.len() != members.len()) {
+    let value =
+        if is_in_order { Value::object(members) } else { Value::Map(Members::from_iter(members)) };
+    if types.is_some_and(|types| value.as_map().map(Members::len) != Some(types.len())) {
         return Err(Fault::new("lacks some of its members"));
     }
-    Ok(members)
+    Ok(value)
 }
 
 fn take<'a>(input: &mut &'a [u8], length: u32) -> Result<&'a [u8], Fault> {
@@ -202,6 +204,17 @@ mod tests {
         let bytes = [0x91, 0x81, 0xa1, b'a', 0xc0];
         assert_eq!(decode(&bytes, &list).unwrap(), value(&list, json!([{"a": null}])));
         assert_eq!(encode(&value(&list, json!([{}])), &list).unwrap(), bytes);
+    }
+
+    #[test]
+    fn an_object_has_each_member_in_whatever_order_they_come() {
+        let object = ty(json!(["object", {"a": "number", "b": "number"}]));
+        for bytes in [b"\x82\xa1a\x01\xa1b\x02", b"\x82\xa1b\x02\xa1a\x01"] {
+            assert_eq!(decode(bytes, &object).unwrap(), value(&object, json!({"a": 1, "b": 2})));
+        }
+        for bytes in [&b"\x81\xa1a\x01"[..], b"\x82\xa1b\x01\xa1b\x02"] {
+            assert_eq!(decode(bytes, &object), Err(Fault::new("lacks some of its members")));
+        }
     }
 
     #[test]

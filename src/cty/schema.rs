@@ -100,12 +100,7 @@ impl Block {
 
     /// An object with every member of this block.
     pub fn build(&self, mut value_of: impl FnMut(&Text, &Member) -> Value) -> Value {
-        Value::Map(
-            self.members
-                .iter()
-                .map(|(name, member)| (name.clone(), value_of(name, member)))
-                .collect(),
-        )
+        Value::object(self.members.iter().map(|(name, it)| (name.clone(), value_of(name, it))))
     }
 }
 

@@ -53,6 +53,13 @@ impl Value {
         Self::String(Self::normal_text(text))
     }
 
+    /// An object of members that are sorted by name already, as a schema has them.
+    pub fn object(members: impl IntoIterator<Item = (Text, Self)>) -> Self {
+        let members = Vec::from_iter(members);
+        debug_assert!(members.is_sorted_by(|a, b| a.0 < b.0));
+        Self::Map(Members::from_sorted_store_unchecked(members))
+    }
+
     /// A set in Terraform's order, without duplicates. Elements that hold an unknown never merge.
     pub fn set(mut elements: Vec<Self>) -> Self {
         order::sort(&mut elements);
@@ -129,6 +136,15 @@ impl Value {
     /// The member at `key`: unknown in an unknown value, and null wherever else there is none.
     pub fn get(&self, key: &str) -> &Self {
         self.as_map().and_then(|members| members.get(key)).unwrap_or(self.missing_part())
+    }
+
+    /// [`Value::get`], with no search as long as every key is asked for in order.
+    pub fn getter<'a>(&'a self) -> impl FnMut(&Text) -> &'a Self {
+        let mut rest = self.as_map().map_or(&[][..], Members::as_slice);
+        move |key| match rest.split_off_first() {
+            Some((name, member)) if name == key => member,
+            _ => self.get(key),
+        }
     }
 
     /// The element at `index`, by the rules of [`Value::get`].
@@ -240,6 +256,24 @@ impl Hash for Value {
             }
             Self::Map(members) => members.hash(state),
             Self::Typed(typed) => typed.1.hash(state),
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use itertools::Itertools;
+
+    use super::*;
+
+    #[test]
+    fn a_getter_finds_keys_in_any_order() {
+        let object = Value::object(["a", "b", "d"].map(|key| (key.into(), Value::string(key))));
+        for value in [object, Value::Unknown, Value::Null] {
+            for keys in ["a", "b", "c", "d"].map(Text::from).iter().permutations(4) {
+                let mut get = value.getter();
+                keys.into_iter().for_each(|key| assert_eq!(get(key), value.get(key)));
+            }
         }
     }
 }

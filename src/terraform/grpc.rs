@@ -12,7 +12,7 @@ use http::{
     uri::{Authority, PathAndQuery, Scheme},
 };
 use tokio::io::{AsyncRead, AsyncWrite};
-use tonic::{Code, Status};
+use tonic::Status;
 
 /// The same as the engine's limit.
 const MAX_MESSAGE_SIZE: usize = 400 << 20;
@@ -108,11 +108,11 @@ fn within_limit(length: usize) -> Result<usize, Status> {
 }
 
 fn outcome(headers: &HeaderMap) -> Result<(), Status> {
-    match Status::from_header_map(headers) {
-        Some(status) if status.code() == Code::Ok => Ok(()),
-        Some(status) => Err(status),
-        None => Err(Status::internal("the response ended with no status")),
+    if headers.get(Status::GRPC_STATUS).is_some_and(|code| code == "0") {
+        return Ok(());
     }
+    let missing = || Status::internal("the response ended with no status");
+    Err(Status::from_header_map(headers).unwrap_or_else(missing))
 }
 
 #[cfg(test)]

@@ -22,7 +22,7 @@ pub(super) fn settable_part(state: &Value, object: &Object) -> Value {
             if is_kept { settable(value, &field.shape) } else { Value::Null },
         )
     };
-    Value::Map(object.fields.iter().map(member).collect())
+    Value::object(object.fields.iter().map(member))
 }
 
 fn settable(value: &Value, shape: &Shape) -> Value {

@@ -10,11 +10,9 @@ use crate::{
 
 /// Null members are left out. Of an unknown object, every member is unknown.
 pub fn to_pulumi(value: &Value, object: &Object) -> Properties {
-    let fields = object.fields.iter();
+    let (fields, mut get) = (object.fields.iter(), value.getter());
     fields
-        .map(|field| {
-            (field.name.clone(), to_property(value.get(&field.terraform_name), &field.shape))
-        })
+        .map(|field| (field.name.clone(), to_property(get(&field.terraform_name), &field.shape)))
         .filter(|(_, property)| *property != Property::Null)
         .collect()
 }

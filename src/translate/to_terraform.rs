@@ -70,7 +70,7 @@ impl Converter {
             };
             (field.terraform_name.clone(), value)
         });
-        let members = members.collect();
+        let value = Value::object(members);
         if used < entries.len() && !self.lenient {
             for (key, property) in entries {
                 if !property.is_null() && !is_internal(key) && object.by_name(key).is_none() {
@@ -80,7 +80,7 @@ impl Converter {
                 }
             }
         }
-        Value::Map(members)
+        value
     }
 
     fn field(&mut self, property: &Property, field: &Field) -> Value {
