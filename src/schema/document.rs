@@ -61,7 +61,30 @@ impl Document {
         self.text.push(b':');
     }
 
+    /// Most of a large schema is long names, which serde_json would escape a byte at a time. A
+    /// number must be a Rust number: only serde_json can write a `serde_json::Number`.
     fn write(&mut self, value: &impl Serialize) {
-        serde_json::to_writer(&mut self.text, value).expect("every key is a string");
+        sonic_rs::to_writer(&mut self.text, value).expect("every key is a string");
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use std::collections::BTreeMap;
+
+    use super::Document;
+
+    /// Text is escaped in chunks, so each character is tried at every place in one.
+    #[test]
+    fn text_is_written_as_serde_json_writes_it() {
+        for special in ('\0'..='\x7f').chain(['é', '\u{2028}', '😀']) {
+            for (before, after) in (0..70).flat_map(|before| [(before, 0), (before, 40)]) {
+                let text = format!("{}{special}{}", "a".repeat(before), "z".repeat(after));
+                let mut document = Document::new();
+                document.insert(&text, &text);
+                let expected = serde_json::to_string(&BTreeMap::from([(&text, &text)])).unwrap();
+                assert_eq!(String::from_utf8(document.into_bytes()).unwrap(), expected);
+            }
+        }
     }
 }
