@@ -31,6 +31,7 @@ fn an_alias_moves_state_to_another_type_or_is_refused_before_any_change() {
 }
 
 #[test]
+#[cfg_attr(not(feature = "rival"), ignore = "needs scripts/test --rival")]
 fn the_go_bridges_state_moves_only_after_a_refresh() {
     let sandbox = Sandbox::new();
     let (cloud, fw) = (TestCloud::within(&sandbox), Package::test("fw"));

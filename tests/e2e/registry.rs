@@ -145,6 +145,7 @@ fn the_pins_are_opentofus_and_hold_on_another_machine() {
 }
 
 #[test]
+#[cfg_attr(not(feature = "rival"), ignore = "needs scripts/test --rival")]
 fn the_go_bridge_reads_a_pinned_value_and_shares_the_cache() {
     let (server, sandbox) = (Server::with(&REAL), client());
     let mut plugin = Plugin::launch(&sandbox, TRESTLE);

@@ -44,17 +44,20 @@ fn assert_matches_go_bridge(names: &[&str]) {
 }
 
 #[test]
+#[cfg_attr(not(feature = "rival"), ignore = "needs scripts/test --rival")]
 fn small_schemas_equal_the_go_bridges() {
     let names = ["random", "tls", "local", "time", "null", "postgresql", "restapi", "kubernetes"];
     assert_matches_go_bridge(&names);
 }
 
 #[test]
+#[cfg_attr(not(feature = "rival"), ignore = "needs scripts/test --rival")]
 fn the_aws_schema_equals_the_go_bridges() {
     assert_matches_go_bridge(&["aws"]);
 }
 
 #[test]
+#[cfg_attr(not(feature = "rival"), ignore = "needs scripts/test --rival")]
 fn filters_and_another_name_work_as_in_the_go_bridge() {
     let sandbox = Sandbox::new();
     let local = sandbox.unversioned(&Package::upstream("local"));
@@ -108,6 +111,7 @@ fn descriptions_are_the_providers() {
 }
 
 #[test]
+#[cfg_attr(not(feature = "rival"), ignore = "needs scripts/test --rival")]
 fn the_go_bridge_reads_the_value_of_a_binary_under_its_release_name() {
     let sandbox = Sandbox::new();
     let schema = Plugin::unconfigured(&sandbox, &Package::upstream("null")).schema();

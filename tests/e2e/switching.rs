@@ -145,6 +145,7 @@ impl Project {
 }
 
 #[test]
+#[cfg_attr(not(feature = "rival"), ignore = "needs scripts/test --rival")]
 fn trestle_stands_in_for_the_go_bridge_and_steps_back() {
     let project = Project::new("terraform-provider");
     let stack = &project.stack;
@@ -176,6 +177,7 @@ fn trestle_stands_in_for_the_go_bridge_and_steps_back() {
 }
 
 #[test]
+#[cfg_attr(not(feature = "rival"), ignore = "needs scripts/test --rival")]
 fn one_unchanged_up_completes_the_switch_to_trestle_packages() {
     let project = Project::new("terraform-provider");
     let stack = &project.stack;
@@ -193,6 +195,7 @@ fn one_unchanged_up_completes_the_switch_to_trestle_packages() {
 }
 
 #[test]
+#[cfg_attr(not(feature = "rival"), ignore = "needs scripts/test --rival")]
 fn the_go_bridge_takes_over_a_stack_that_trestle_made() {
     let project = Project::new("trestle");
     let stack = &project.stack;
@@ -211,6 +214,7 @@ fn the_go_bridge_takes_over_a_stack_that_trestle_made() {
 }
 
 #[test]
+#[cfg_attr(not(feature = "rival"), ignore = "needs scripts/test --rival")]
 fn the_aws_stack_goes_to_trestle_and_back() {
     let (moto, stack, package) = (Moto::start(), Stack::new(), aws::package());
     stack.add_with_go_bridge(&package);

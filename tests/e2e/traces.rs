@@ -259,6 +259,7 @@ fn a_null_element_in_a_static_import_is_an_empty_object_now() {
 }
 
 #[test]
+#[cfg_attr(not(feature = "rival"), ignore = "needs scripts/test --rival")]
 fn the_go_bridges_set_diff_is_flagged_and_trestles_is_not() {
     let (stack, sdk) = (Stack::new(), Package::test("sdk"));
     TestCloud::within(&stack);

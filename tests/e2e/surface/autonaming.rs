@@ -6,6 +6,7 @@ use super::both;
 use crate::support::*;
 
 #[test]
+#[cfg_attr(not(feature = "rival"), ignore = "needs scripts/test --rival")]
 fn autonames_are_the_go_bridges() {
     let fw = Package::test("fw");
     let plugins = both(&fw, &json!({}));

@@ -50,6 +50,7 @@ impl Drop for Killed {
 }
 
 #[test]
+#[cfg_attr(not(feature = "rival"), ignore = "needs scripts/test --rival")]
 fn both_bridges_find_the_newest_provider_in_one_cache() {
     let platform = crate::shipping::platform("_");
     let address = unreachable("null");

@@ -63,6 +63,7 @@ fn a_function_keeps_secrets_and_explains_its_failures() {
 }
 
 #[test]
+#[cfg_attr(not(feature = "rival"), ignore = "needs scripts/test --rival")]
 fn terraform_config_is_the_go_bridges() {
     let config = json!({
         "token": "hush",

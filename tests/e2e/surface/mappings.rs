@@ -22,6 +22,7 @@ fn comparable(mapping: &Value) -> Value {
 }
 
 #[test]
+#[cfg_attr(not(feature = "rival"), ignore = "needs scripts/test --rival")]
 fn mappings_are_the_go_bridges() {
     // We rename a sensitive `id`; the Go bridge does not, and then cannot create the resource.
     let fw = Package::test("fw").flag("--exclude", "fw_secret_id");

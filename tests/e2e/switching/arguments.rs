@@ -34,6 +34,7 @@ fn tokens(schema: &Value) -> Vec<&str> {
 }
 
 #[test]
+#[cfg_attr(not(feature = "rival"), ignore = "needs scripts/test --rival")]
 fn arguments_mean_what_they_mean_to_the_go_bridge() {
     let (sandbox, go_bridge) = (Sandbox::new(), tool("bin/go-bridge"));
     let cache = sandbox.root("cache");

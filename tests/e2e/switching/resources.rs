@@ -59,6 +59,7 @@ fn shapes(provider: &str) -> Vec<(&'static str, Value, Value)> {
 }
 
 #[test]
+#[cfg_attr(not(feature = "rival"), ignore = "needs scripts/test --rival")]
 fn each_bridge_takes_over_every_shape_of_value() {
     for provider in ["sdk", "fw"] {
         let package = Package::test(provider);
@@ -95,6 +96,7 @@ fn each_bridge_takes_over_every_shape_of_value() {
 }
 
 #[test]
+#[cfg_attr(not(feature = "rival"), ignore = "needs scripts/test --rival")]
 fn private_state_reaches_the_provider_through_the_other_bridge() {
     let package = Package::test("fw");
     let pair = Pair::start(&package);
@@ -113,6 +115,7 @@ fn private_state_reaches_the_provider_through_the_other_bridge() {
 }
 
 #[test]
+#[cfg_attr(not(feature = "rival"), ignore = "needs scripts/test --rival")]
 fn the_go_bridges_state_is_upgraded_by_a_newer_provider() {
     let package = Package::test("fw");
     let Pair { go_bridge, cloud, .. } = Pair::start(&package);
