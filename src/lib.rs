@@ -4,6 +4,7 @@ mod bridge;
 mod cli;
 mod cty;
 mod diff;
+mod ignore;
 #[cfg(feature = "internals")]
 #[doc(hidden)]
 pub mod internals;

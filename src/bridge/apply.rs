@@ -66,7 +66,7 @@ impl Resource<'_> {
         }
         let mut storable = without_write_only(self.block(), std::mem::take(state));
         forget_unstorable(&mut storable, &mut Path::new(), &mut faults);
-        *state = storable.normalized();
+        *state = storable.with_sorted_sets();
         faults
     }
 

@@ -70,7 +70,7 @@ impl Bridge {
                 engine_keys.remove("version");
             }
             let config = to_terraform(&inputs, &object).ok().filter(Value::is_wholly_known)?;
-            Some((config.normalized(), engine_keys))
+            Some((config.with_sorted_sets(), engine_keys))
         });
         Ok(old.is_some() && old == new)
     }

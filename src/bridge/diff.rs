@@ -10,7 +10,8 @@ use super::{
 };
 use crate::{
     cty::Text,
-    diff::{Change, Entry, Explanation, Ignored, Kind, compare_inputs, explain},
+    diff::{Change, Entry, Explanation, Kind, compare_inputs, explain},
+    ignore::Ignored,
     plan::Action,
     pulumi::{Property, PropertyPath},
     state::{Stored, TAINT_KEY, differing_outputs},

@@ -85,8 +85,9 @@ fn arguments(
     }
     match arguments.iter().find(|(parameter, _, value)| value.is_null() && !parameter.allows_null) {
         Some((_, name, _)) => reject(format!("`{name}` is required and cannot be null; set it")),
-        None => {
-            Ok(arguments.into_iter().map(|(_, name, it)| (name.clone(), it.normalized())).collect())
-        }
+        None => Ok(arguments
+            .into_iter()
+            .map(|(_, name, it)| (name.clone(), it.with_sorted_sets()))
+            .collect()),
     }
 }

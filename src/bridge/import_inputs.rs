@@ -58,7 +58,7 @@ async fn judge(
     config: &Value,
 ) -> Result<Verdict, Failure> {
     let block = &subject.schema.block;
-    let (mut prior, mut config) = (instance.clone(), config.clone().normalized());
+    let (mut prior, mut config) = (instance.clone(), config.clone().with_sorted_sets());
     // What the provider cannot read back, such as a password, is for the user to add. Until then
     // an unknown stands in, so that the rest can be planned.
     for (name, _) in block.members.iter().filter(|(_, it)| it.required && !it.is_block()) {

@@ -27,7 +27,7 @@ impl Resource<'_> {
     /// Like [`Resource::view`], but for the order of sets.
     pub(super) fn view_in_any_order(&self, state: &Value, inputs: &Properties) -> Properties {
         if inputs.values().any(Property::holds_secret) {
-            self.view(state.clone().normalized(), inputs)
+            self.view(state.clone().with_sorted_sets(), inputs)
         } else {
             self.marked(state, inputs)
         }

@@ -3,7 +3,7 @@
 use super::{Error, lock, resource::Resource};
 use crate::{
     cty::{Fault, Path, Value},
-    diff::Ignored,
+    ignore::Ignored,
     plan::{self, Action, Verdict},
     provider::{Instance, Planned},
     pulumi::Properties,
@@ -80,7 +80,7 @@ impl Resource<'_> {
         ignored: &Ignored,
     ) -> Result<Plan, Error> {
         let (block, subject) = (self.block(), self.subject());
-        let mut config = config.normalized();
+        let mut config = config.with_sorted_sets();
         let proposed = plan::propose(block, &mut prior.state, &mut config);
         let reply = self.provider().plan(subject, &prior, &proposed, &config).await;
         let mut planned = self.wording().judge(reply)?;

@@ -5,7 +5,7 @@ use std::time::Duration;
 use super::{Error, Note, lock, outputs::mark, resource::Resource, timeouts::Limit};
 use crate::{
     cty::{Text, Value},
-    plan::{normalize, without_write_only},
+    plan::{fill_absent_blocks, without_write_only},
     provider::Instance,
     pulumi::Properties,
     state,
@@ -86,7 +86,8 @@ impl Resource<'_> {
         if let Some((member, id)) = state.get_mut("id").zip(self.id_attribute(id)) {
             *member = Value::string(id);
         }
-        let state = without_write_only(self.block(), normalize(self.block(), state)).normalized();
+        let state = without_write_only(self.block(), fill_absent_blocks(self.block(), state))
+            .with_sorted_sets();
         let guess = Instance { state, ..Instance::default() };
         let Some(found) = self.reread(&guess, limit).await? else { return Ok(None) };
         let mut outputs = self.view(found.state.clone(), &known);
@@ -112,7 +113,7 @@ impl Resource<'_> {
             return Ok(None);
         }
         limit.lift(&mut found.state, &current.state);
-        found.state = normalize(self.block(), found.state);
+        found.state = fill_absent_blocks(self.block(), found.state);
         match self.make_storable(&mut found.state).as_slice() {
             [] => Ok(Some(found)),
             faults => Err(Error::Failed(self.wording().blame("read an invalid state", faults))),

@@ -3,7 +3,7 @@
 use std::mem;
 
 use super::{Edit, Error, Mode, apply::Outcome, limits, resource::Resource};
-use crate::{diff::Ignored, plan::Action, provider::Instance, pulumi::Properties};
+use crate::{ignore::Ignored, plan::Action, provider::Instance, pulumi::Properties};
 
 impl Resource<'_> {
     /// The resource's new outputs.
@@ -29,7 +29,8 @@ impl Resource<'_> {
             }
             (_, Mode::Preview) => return Ok(view(plan.planned.instance.state)),
             (Action::Same, _) => {
-                let instance = Instance { state: plan.prior.state.normalized(), ..plan.prior };
+                let instance =
+                    Instance { state: plan.prior.state.with_sorted_sets(), ..plan.prior };
                 Outcome { instance, errors: Vec::new() }
             }
             (Action::Update, Mode::Apply(timeout)) => {

@@ -14,7 +14,7 @@ impl Wording<'_> {
         limits::enforce(inputs)?;
         let config = to_terraform(inputs, self.object)?;
         match miscounted_blocks(block, &config).as_slice() {
-            [] => Ok(config.normalized()),
+            [] => Ok(config.with_sorted_sets()),
             faults => Err(Error::Rejected(faults.iter().map(|it| self.fault(it)).collect())),
         }
     }
@@ -52,9 +52,9 @@ impl Bridge {
 }
 
 fn miscounted_blocks(block: &Block, object: &Value) -> Vec<Fault> {
-    let (mut faults, mut get) = (Vec::new(), object.getter());
+    let mut faults = Vec::new();
     for (name, member) in block.members.iter().filter(|_| object.as_map().is_some()) {
-        let value = get(name);
+        let value = object.get(name);
         let Some(nested) = member.nested.as_ref().filter(|nested| nested.is_block) else {
             continue;
         };

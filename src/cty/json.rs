@@ -116,7 +116,7 @@ fn read(json: &Json, ty: &Type, depth: usize) -> Result<Value, Fault> {
                 _ => super::Members::new(),
             };
             for (key, entry) in entries {
-                let key = Value::normal_text(key);
+                let key = Value::nfc(key);
                 let member_type = ty.member(&key).ok_or_else(|| Fault::new("is not in the schema"));
                 let member =
                     member_type.and_then(|member_type| read(entry, member_type, descend(depth)?));

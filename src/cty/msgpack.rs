@@ -166,7 +166,7 @@ fn read_members(input: &mut &[u8], ty: &Type, depth: usize) -> Result<Value, Fau
             Some((name, member_type)) if name.as_bytes() == key => (name.clone(), member_type),
             _ => {
                 is_in_order = false;
-                let key = Value::normal_text(text(key)?);
+                let key = Value::nfc(text(key)?);
                 let unexpected = || Fault::new("is not in the schema").under(&key);
                 (key.clone(), ty.member(&key).ok_or_else(unexpected)?)
             }

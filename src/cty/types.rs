@@ -52,7 +52,7 @@ impl Type {
             (Some("object"), Some(Json::Object(members))) => Self::Object(Arc::new(
                 members
                     .iter()
-                    .map(|(name, member)| Ok((Value::normal_text(name), inner(member)?)))
+                    .map(|(name, member)| Ok((Value::nfc(name), inner(member)?)))
                     .collect::<Result<_, Fault>>()?,
             )),
             _ => return Err(Fault::new("has a type that Terraform does not define")),

@@ -26,7 +26,7 @@ pub enum Value {
     String(Text),
     /// A list or a tuple.
     List(Vec<Value>),
-    /// In any order. [`Value::set`] and [`Value::normalized`] give Terraform's.
+    /// In any order. [`Value::set`] and [`Value::with_sorted_sets`] give Terraform's.
     Set(Vec<Value>),
     /// A map or an object. An object has every member of its type.
     Map(Members),
@@ -36,7 +36,7 @@ pub enum Value {
 
 impl Value {
     /// Text in the Unicode form that Terraform gives every string and key.
-    pub fn normal_text(text: &str) -> Text {
+    pub fn nfc(text: &str) -> Text {
         if text.is_ascii() || is_nfc(text) {
             text.into()
         } else {
@@ -44,13 +44,13 @@ impl Value {
         }
     }
 
-    /// Like [`Value::normal_text`], sharing text that already has that form.
-    pub fn normalized_text(text: &Text) -> Text {
-        if text.is_ascii() { text.clone() } else { Self::normal_text(text) }
+    /// Like [`Value::nfc`], sharing text that already has that form.
+    pub fn nfc_shared(text: &Text) -> Text {
+        if text.is_ascii() { text.clone() } else { Self::nfc(text) }
     }
 
     pub fn string(text: &str) -> Self {
-        Self::String(Self::normal_text(text))
+        Self::String(Self::nfc(text))
     }
 
     /// An object of members that are sorted by name already, as a schema has them.
@@ -72,8 +72,8 @@ impl Value {
     }
 
     /// The same value with every set as [`Value::set`] makes it.
-    pub fn normalized(mut self) -> Self {
-        self.children_mut().for_each(|child| *child = mem::take(child).normalized());
+    pub fn with_sorted_sets(mut self) -> Self {
+        self.children_mut().for_each(|child| *child = mem::take(child).with_sorted_sets());
         match self {
             Self::Set(elements) => Self::set(elements),
             other => other,
@@ -136,15 +136,6 @@ impl Value {
     /// The member at `key`: unknown in an unknown value, and null wherever else there is none.
     pub fn get(&self, key: &str) -> &Self {
         self.as_map().and_then(|members| members.get(key)).unwrap_or(self.missing_part())
-    }
-
-    /// [`Value::get`], with no search as long as every key is asked for in order.
-    pub fn getter<'a>(&'a self) -> impl FnMut(&Text) -> &'a Self {
-        let mut rest = self.as_map().map_or(&[][..], Members::as_slice);
-        move |key| match rest.split_off_first() {
-            Some((name, member)) if name == key => member,
-            _ => self.get(key),
-        }
     }
 
     /// The element at `index`, by the rules of [`Value::get`].
@@ -256,24 +247,6 @@ impl Hash for Value {
             }
             Self::Map(members) => members.hash(state),
             Self::Typed(typed) => typed.1.hash(state),
-        }
-    }
-}
-
-#[cfg(test)]
-mod tests {
-    use itertools::Itertools;
-
-    use super::*;
-
-    #[test]
-    fn a_getter_finds_keys_in_any_order() {
-        let object = Value::object(["a", "b", "d"].map(|key| (key.into(), Value::string(key))));
-        for value in [object, Value::Unknown, Value::Null] {
-            for keys in ["a", "b", "c", "d"].map(Text::from).iter().permutations(4) {
-                let mut get = value.getter();
-                keys.into_iter().for_each(|key| assert_eq!(get(key), value.get(key)));
-            }
         }
     }
 }

@@ -112,10 +112,11 @@ impl<'a> Place<'a> {
         let as_it_was_written = |(index, prior): (usize, &Value)| {
             let written = self.input.value.at(index);
             let holds = has_inputs && !written.is_null() && is_within(written, prior);
-            if holds { written } else { prior }.untyped().clone().normalized()
+            if holds { written } else { prior }.untyped().clone().with_sorted_sets()
         };
         let before: Vec<_> = prior.iter().enumerate().map(as_it_was_written).collect();
-        let after = self.new.value.elements().iter().map(|it| it.untyped().clone().normalized());
+        let after =
+            self.new.value.elements().iter().map(|it| it.untyped().clone().with_sorted_sets());
         let (moved_from, moved_to) = shifts(&before, &after.collect::<Vec<_>>());
         let come = (0..).zip(planned).filter(|(index, _)| !moved_to.contains(index));
         let gone = (0..).zip(prior).filter(|(index, _)| !moved_from.contains(index));

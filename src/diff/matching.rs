@@ -63,7 +63,7 @@ impl Written {
         let mut written = Self::default();
         let mut seen = HashMap::default();
         for (index, element) in elements.iter().enumerate() {
-            let element = element.untyped().clone().normalized();
+            let element = element.untyped().clone().with_sorted_sets();
             let next = written.distinct.len();
             let position = if element.is_wholly_known() {
                 *seen.entry(element.clone()).or_insert(next)

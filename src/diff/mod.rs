@@ -4,8 +4,7 @@
 //! docs/previews.md shows the results.
 
 mod arrays;
-mod ignored;
-mod matching;
+pub mod matching;
 mod place;
 mod subsequence;
 mod unwritten;
@@ -18,7 +17,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use foldhash::HashSet;
 use itertools::Itertools;
 
-pub use ignored::Ignored;
+use crate::ignore::Ignored;
 
 use self::{
     matching::{is_kept, scalars},
@@ -101,8 +100,8 @@ pub fn compare_inputs(object: &Object, olds: &Properties, news: &Properties) -> 
         old_outputs: &Properties::new(),
         news,
         ignored: &Ignored::default(),
-        prior: &to_terraform_lenient(olds, object).normalized(),
-        planned: &to_terraform_lenient(news, object).normalized(),
+        prior: &to_terraform_lenient(olds, object).with_sorted_sets(),
+        planned: &to_terraform_lenient(news, object).with_sorted_sets(),
         replace_paths: &[],
         legacy: false,
     };

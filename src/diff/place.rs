@@ -177,8 +177,8 @@ impl Place<'_> {
     fn between_inputs(self, shape: &Shape) -> Vec<Finding> {
         let [old, new] = [self.input, self.new].map(|side| to_value_lenient(side.property, shape));
         let place = Place {
-            prior: &old.clone().normalized(),
-            planned: &new.clone().normalized(),
+            prior: &old.clone().with_sorted_sets(),
+            planned: &new.clone().with_sorted_sets(),
             new: Side { value: &new, ..self.new },
             input: Side { value: &old, ..self.input },
             output: Side::ABSENT,
@@ -207,8 +207,7 @@ impl Place<'_> {
         // Terraform respells a key that is not normalized, so no one path has it on both sides.
         let written =
             [self.new, self.input].into_iter().filter_map(|side| side.property.as_object());
-        let spellings =
-            written.flat_map(Properties::keys).map(|key| (key, Value::normalized_text(key)));
+        let spellings = written.flat_map(Properties::keys).map(|key| (key, Value::nfc_shared(key)));
         let respelled: HashSet<_> =
             spellings.filter(|(a, b)| *a != b).map(|(_, key)| key).collect();
         // The keys of a secret are secret.

@@ -5,7 +5,8 @@ use std::sync::Arc;
 use serde_json::json;
 
 use crate::cty::{self, Block, Member, Nested, Nesting, Type, Value, msgpack};
-use crate::diff::{self, Change, Ignored};
+use crate::diff::{self, Change};
+use crate::ignore::Ignored;
 use crate::plan::{self, Rigor, Verdict};
 use crate::pulumi::Properties;
 use crate::translate::{self, Object};
@@ -38,7 +39,7 @@ impl Firewall {
         let written = |count| value((0..count).rev().map(|port| rule(port, None)).collect());
         let stored = |count| {
             let rules = (0..count).map(|port| rule(port, Some(format!("rule-{port}"))));
-            value(rules.collect()).normalized()
+            value(rules.collect()).with_sorted_sets()
         };
         let (prior, config) = (stored(count), written(count + 1));
         Self {
@@ -48,7 +49,7 @@ impl Firewall {
             planned: stored(count + 1),
             prior_msgpack: msgpack::encode(&prior, &block.ty).expect(VALID),
             prior_json: cty::json::encode(&prior, &block.ty).expect(VALID),
-            config: config.normalized(),
+            config: config.with_sorted_sets(),
             prior,
             block,
             object,

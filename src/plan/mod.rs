@@ -1,10 +1,10 @@
 //! Terraform core's side of planning: what to propose, whether to believe the provider's answers,
 //! and what to do about them. docs/opentofu.md lists where the rules differ from OpenTofu's.
 
+mod absent_blocks;
 mod action;
 mod applied;
 mod compare;
-mod normalize;
 mod propose;
 mod validity;
 mod write_only;
@@ -12,9 +12,9 @@ mod write_only;
 #[cfg(test)]
 mod properties;
 
+pub use absent_blocks::fill_absent_blocks;
 pub use action::{Action, action, replace_paths};
 pub use applied::check_applied;
-pub use normalize::normalize;
 pub use propose::propose;
 pub use validity::{Rigor, Verdict, check_plan};
 pub use write_only::{first_write_only, without_write_only};

@@ -70,7 +70,7 @@ proptest! {
     #[test]
     fn a_wholly_known_plan_admits_only_itself((block, planned, mut applied) in two_values()) {
         applied.forget_unknowns();
-        let [planned, applied] = [planned, applied].map(|value| normalize(&block, value.normalized()));
+        let [planned, applied] = [planned, applied].map(|value| fill_absent_blocks(&block, value.with_sorted_sets()));
         let is_same = action(&planned, &applied, &[]) == Action::Same;
         prop_assume!(!block.ty.holds_dynamic());
         prop_assert_eq!(check_applied(&block, &planned, &applied).is_empty(), is_same);

@@ -79,9 +79,8 @@ fn derives(block: &Block, config: &Value, prior: &Value) -> bool {
     if config.as_map().is_none() || prior.as_map().is_none() {
         return equal(config, prior);
     }
-    let (mut config, mut prior) = (config.getter(), prior.getter());
     block.members.iter().all(|(name, member)| {
-        let (config, prior) = (config(name), prior(name));
+        let (config, prior) = (config.get(name), prior.get(name));
         match &member.nested {
             _ if member.write_only || keeps_prior(member, config, prior) => true,
             Some(nested) => nested_derives(nested, config, prior),
@@ -135,9 +134,8 @@ fn merge(block: &Block, prior: &Value, config: &Value) -> Value {
     if prior.is_null() || config.as_map().is_none() {
         return config.clone();
     }
-    let (mut config, mut prior) = (config.getter(), prior.getter());
     block.build(|name, member| {
-        let (config, prior) = (config(name), prior(name));
+        let (config, prior) = (config.get(name), prior.get(name));
         match &member.nested {
             _ if keeps_prior(member, config, prior) => prior.clone(),
             Some(nested) => merge_nested(nested, prior, config),

@@ -28,7 +28,7 @@ impl Secrets {
 
     pub fn learn_text(&mut self, text: &str) {
         if !text.is_empty() && self.texts.insert(text.into()) {
-            self.texts.insert(Value::normal_text(text));
+            self.texts.insert(Value::nfc(text));
             self.distinctive.take();
         }
     }

@@ -57,7 +57,7 @@ impl AwsTags {
         for (name, value) in environment {
             let listed = value.split(',').map(str::trim).filter(|item| !item.is_empty());
             if let Some(key) = name.strip_prefix("TF_AWS_DEFAULT_TAGS_") {
-                tags.defaults.insert(Value::normal_text(key), Value::string(&value));
+                tags.defaults.insert(Value::nfc(key), Value::string(&value));
             } else if name == "TF_AWS_IGNORE_TAGS_KEYS" {
                 tags.ignored_keys.extend(listed.map(Text::from));
             } else if name == "TF_AWS_IGNORE_TAGS_KEY_PREFIXES" {

@@ -204,7 +204,7 @@ impl Stored {
                     let mut edit = shown.get(&field.terraform_name).clone();
                     edit.forget_unknowns();
                     keep_exact(&mut edit, member);
-                    *member = edit.normalized();
+                    *member = edit.with_sorted_sets();
                 }
                 (Ok(_), None) => {}
                 (Err(found), _) => misfits.extend(found),

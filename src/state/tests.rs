@@ -61,7 +61,7 @@ proptest! {
 
     #[test]
     fn any_state_comes_back_from_the_stack((block, state) in block_and_value(false)) {
-        let state = state.normalized();
+        let state = state.with_sorted_sets();
         let outputs = saved(&outputs(&block, &state));
         let stored = Stored::open(outputs.clone()).unwrap();
         prop_assert_eq!(&stored.record, &Some(record(&block, &state)));
@@ -71,7 +71,7 @@ proptest! {
 
     #[test]
     fn any_state_outlasts_an_edit_beside_it((block, state) in block_and_value(false)) {
-        let state = state.normalized();
+        let state = state.with_sorted_sets();
         let mut outputs = saved(&outputs(&block, &state));
         outputs.insert("byHand".into(), "added".into());
         prop_assert!(Stored::open(outputs.clone()).unwrap().is_partial);

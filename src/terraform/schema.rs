@@ -30,7 +30,7 @@ pub fn decode_identity(bytes: Bytes) -> Result<Schema, Fault> {
             description: attribute.description,
             ..Member::attribute(Type::parse(&attribute.r#type)?)
         };
-        members.insert(Value::normal_text(&attribute.name), member);
+        members.insert(Value::nfc(&attribute.name), member);
     }
     Ok(Schema { version: schema.version, block: Arc::new(Block::new(members)) })
 }
@@ -70,7 +70,7 @@ impl Decoder {
         let block: wire::schema::Block = message(bytes.clone())?;
         let mut members = self.attributes(block.attributes, depth)?;
         for inner in block.block_types {
-            let name = Value::normal_text(&inner.type_name);
+            let name = Value::nfc(&inner.type_name);
             let nested = self.nested_block(inner, depth).map_err(|fault| fault.under(&name))?;
             members.insert(name, Member::nested(nested));
         }
@@ -110,7 +110,7 @@ impl Decoder {
             Protocol::Five => as_in_protocol_6(message(bytes)?),
             Protocol::Six => message(bytes)?,
         };
-        let name = Value::normal_text(&attribute.name);
+        let name = Value::nfc(&attribute.name);
         let bare = if attribute.nested_type.is_empty() {
             self.ty(attribute.r#type).map(Member::attribute)
         } else {

@@ -90,7 +90,7 @@ pub fn path(path: AttributePath) -> Path {
     use attribute_path::step::Selector;
     let step = |step: attribute_path::Step| match step.selector? {
         Selector::AttributeName(key) | Selector::ElementKeyString(key) => {
-            Some(Step::Key(Value::normal_text(&key)))
+            Some(Step::Key(Value::nfc(&key)))
         }
         Selector::ElementKeyInt(index) => index.try_into().ok().map(Step::Index),
     };

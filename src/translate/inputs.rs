@@ -64,7 +64,7 @@ fn refresh(input: &mut Property, before: &Value, after: &Value, shape: &Shape) {
         }
         (Property::Object(entries), Shape::Map(element), Value::Map(members)) => {
             let spellings: BTreeMap<_, _> =
-                entries.keys().map(|key| (Value::normalized_text(key), key.clone())).collect();
+                entries.keys().map(|key| (Value::nfc_shared(key), key.clone())).collect();
             for (key, written) in &spellings {
                 if !members.contains_key(key) && !before.get(key).is_null() {
                     entries.remove(written);

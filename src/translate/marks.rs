@@ -52,7 +52,7 @@ fn carry(to: &mut Property, from: &Property, shape: &Shape) {
         (Property::Object(targets), Property::Object(sources)) => {
             for (name, source) in sources {
                 // Terraform has a key in another Unicode form than a program may write it in.
-                for key in [name, &Value::normalized_text(name)].into_iter().dedup() {
+                for key in [name, &Value::nfc_shared(name)].into_iter().dedup() {
                     if let Some(target) = targets.get_mut(key) {
                         carry(target, source, shape.entry_named(name));
                     }

@@ -10,9 +10,10 @@ use crate::{
 
 /// Null members are left out. Of an unknown object, every member is unknown.
 pub fn to_pulumi(value: &Value, object: &Object) -> Properties {
-    let (fields, mut get) = (object.fields.iter(), value.getter());
-    fields
-        .map(|field| (field.name.clone(), to_property(get(&field.terraform_name), &field.shape)))
+    (object.fields.iter())
+        .map(|field| {
+            (field.name.clone(), to_property(value.get(&field.terraform_name), &field.shape))
+        })
         .filter(|(_, property)| *property != Property::Null)
         .collect()
 }

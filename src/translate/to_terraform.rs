@@ -1,5 +1,5 @@
 //! Pulumi's values as Terraform's. Sets keep their written order and their duplicates, so that an
-//! index means the same on both sides; [`Value::normalized`] gives Terraform's form.
+//! index means the same on both sides; [`Value::with_sorted_sets`] gives Terraform's form.
 
 use std::{collections::BTreeMap, fmt, slice};
 
@@ -168,7 +168,7 @@ impl Converter {
     ) -> LiteMap<Text, T> {
         let entry = |(key, entry): (&Text, _)| {
             let segment = if self.in_secret { Segment::Any } else { Segment::Key(key.clone()) };
-            (Value::normalized_text(key), self.under(segment, |c| convert(c, entry)))
+            (Value::nfc_shared(key), self.under(segment, |c| convert(c, entry)))
         };
         entries.iter().map(entry).collect()
     }
@@ -240,7 +240,7 @@ impl Converter {
 /// Converts as Terraform converts config, so an exact number can be given as a decimal string.
 fn scalar(property: &Property, shape: &Shape) -> Option<Value> {
     Some(match (property, shape) {
-        (Property::String(text), Shape::String) => Value::String(Value::normalized_text(text)),
+        (Property::String(text), Shape::String) => Value::String(Value::nfc_shared(text)),
         (Property::Bool(flag), Shape::String) => Value::string(&flag.to_string()),
         (Property::Number(float), Shape::String) => {
             Value::string(&Number::from_program(*float)?.to_string())

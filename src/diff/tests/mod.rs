@@ -53,7 +53,7 @@ fn edit(olds: Json, news: Json) -> Case {
 }
 
 fn state(properties: &Properties) -> Value {
-    to_terraform_lenient(properties, &Object::of(&firewall())).normalized()
+    to_terraform_lenient(properties, &Object::of(&firewall())).with_sorted_sets()
 }
 
 impl Case {

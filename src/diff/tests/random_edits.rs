@@ -7,7 +7,8 @@ use rand::{Rng, SeedableRng, rngs::StdRng, seq::SliceRandom};
 
 use crate::{
     cty::{Value, testing},
-    diff::{Change, Explanation, Ignored, Kind, compare_inputs, explain},
+    diff::{Change, Explanation, Kind, compare_inputs, explain},
+    ignore::Ignored,
     pulumi::{Properties, Property, PropertyPath, Segment},
     translate::{Field, Object, Shape, to_pulumi, to_terraform_lenient, to_value_lenient},
 };
@@ -117,7 +118,7 @@ struct Reader<'a> {
 }
 
 fn meaning(property: &Property, shape: &Shape) -> Value {
-    to_value_lenient(property, shape).normalized()
+    to_value_lenient(property, shape).with_sorted_sets()
 }
 
 impl Reader<'_> {
@@ -299,7 +300,7 @@ proptest! {
         let olds = program(&old);
         let news = edited(&olds, &program(&donor), &shape, &mut rng);
         let [old_inputs, new_inputs] = [&olds, &news].map(|it| it.clone().into_object());
-        let [old_config, config] = [&old_inputs, &new_inputs].map(|it| to_terraform_lenient(it, &object).normalized());
+        let [old_config, config] = [&old_inputs, &new_inputs].map(|it| to_terraform_lenient(it, &object).with_sorted_sets());
 
         let mut serial = 0;
         let prior = filled(&old_config, &shape, &mut |field| {
@@ -322,7 +323,7 @@ proptest! {
             news: &new_inputs,
             ignored: &Ignored::default(),
             prior: &prior,
-            planned: &planned.normalized(),
+            planned: &planned.with_sorted_sets(),
             replace_paths: &[],
             legacy,
         });

@@ -2,8 +2,8 @@
 
 use std::sync::Arc;
 
-use super::{Naming, Object, shape::Exceptions};
-use crate::cty::{Block, Member, Type};
+use super::{Field, FunctionShape, Naming, Object, shape::Exceptions};
+use crate::cty::{Block, Function, Kind, Member, Type};
 
 #[derive(Debug)]
 pub struct ResourceShape {
@@ -11,6 +11,13 @@ pub struct ResourceShape {
     pub id: IdRule,
     /// Whether Check makes up the input `name` when the program leaves it out.
     pub autonamed: bool,
+}
+
+impl ResourceShape {
+    /// The input that Check fills in when the program leaves it out.
+    pub fn autonamed_field(&self) -> Option<&Field> {
+        if self.autonamed { self.object.by_terraform_name("name") } else { None }
+    }
 }
 
 /// Where a resource's Pulumi ID comes from.
@@ -41,6 +48,15 @@ impl Naming {
                 name.ty == Type::String && name.is_settable() && !name.write_only
             }),
         }
+    }
+
+    /// The shape of a data source, an ephemeral resource, a list query or an identity.
+    pub fn object(&self, _kind: Kind, _terraform_name: &str, block: &Block) -> Arc<Object> {
+        Object::of(block)
+    }
+
+    pub fn function(&self, _terraform_name: &str, function: &Function) -> FunctionShape {
+        FunctionShape::of(function)
     }
 
     pub fn config(&self, block: &Block) -> Arc<Object> {

@@ -3,7 +3,7 @@
 use crate::cty::{Block, Value};
 
 /// The same object with each null block as a config would have it. A null object stays null.
-pub fn normalize(block: &Block, mut value: Value) -> Value {
+pub fn fill_absent_blocks(block: &Block, mut value: Value) -> Value {
     fill_blocks(block, &mut value);
     value
 }
@@ -39,9 +39,9 @@ mod tests {
         }));
         let expected = json!({"a": [], "b": [{"inner": []}], "c": {"inner": []}});
         assert_eq!(
-            normalize(&block, value(&block.ty, json!({"b": [{}]}))),
+            fill_absent_blocks(&block, value(&block.ty, json!({"b": [{}]}))),
             value(&block.ty, expected)
         );
-        assert_eq!(normalize(&block, Value::Null), Value::Null);
+        assert_eq!(fill_absent_blocks(&block, Value::Null), Value::Null);
     }
 }

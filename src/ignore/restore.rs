@@ -156,7 +156,7 @@ impl Restorer {
         let masked = |elements: &[Value]| -> Vec<Value> {
             let mut elements = elements.to_vec();
             elements.iter_mut().for_each(|element| varying.mask(element, shape));
-            elements.into_iter().map(Value::normalized).collect()
+            elements.into_iter().map(Value::with_sorted_sets).collect()
         };
         let written = Written::new(elements);
         let (news, prior) = (masked(&written.distinct), masked(old.prior.elements()));

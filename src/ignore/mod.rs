@@ -79,7 +79,7 @@ impl Ignored {
     }
 
     /// The value of the top-level property `name`, with unknown for all that is ignored.
-    pub(super) fn masked(&self, name: &str, mut value: Value) -> Value {
+    pub fn masked(&self, name: &str, mut value: Value) -> Value {
         if let Some(property) = self.property(name) {
             property.selection().mask(&mut value, &property.shape);
         }

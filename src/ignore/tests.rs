@@ -39,7 +39,7 @@ fn ignored(paths: &str) -> Ignored {
 /// Returns the paths that are warned of.
 #[track_caller]
 fn check(paths: &str, [inputs, prior, config, expected]: [Json; 4]) -> Vec<String> {
-    let prior = value(prior).normalized();
+    let prior = value(prior).with_sorted_sets();
     let (config, warnings) = ignored(paths).apply(value(config), &value(inputs), &prior);
     msgpack::encode(&config, &firewall().ty).unwrap();
     assert_eq!(config, value(expected));
