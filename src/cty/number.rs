@@ -54,7 +54,7 @@ impl Number {
         if exact.fractional_digit_count().unsigned_abs() + exact.digits() > MAX_DIGITS as u64 {
             return None;
         }
-        let plain = exact.with_sorted_sets().to_plain_string();
+        let plain = exact.normalized().to_plain_string();
         if let Ok(integer) = plain.parse() {
             return Some(Self::Integer(integer));
         }
