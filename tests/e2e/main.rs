@@ -20,6 +20,7 @@ mod registry;
 mod schemas;
 mod sdks;
 mod secrets;
+mod servers;
 mod set_diffs;
 mod shipping;
 mod surface;

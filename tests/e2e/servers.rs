@@ -1,0 +1,1 @@
+//! Upstream providers against real servers.
