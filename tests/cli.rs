@@ -114,7 +114,7 @@ fn standing_in_for_the_go_bridge_can_be_repeated_and_undone() {
     assert_eq!(home.read(&go_bridge("0.9.0")), "old original");
     assert!(home.list("schemas").is_empty());
     home.run(TRESTLE, "install --as-go-bridge 2.0.0");
-    // A stand-in runs every command too, even one that covers its own file.
+    // A stand-in runs every command too, even one that replaces its own file.
     home.run(go_bridge("1.1.4"), "install --as-go-bridge");
     for version in ["0.9.0", "1.1.4", "2.0.0"] {
         assert_eq!(home.run(go_bridge(version), "-version"), version);

@@ -11,8 +11,8 @@ pub const EXECUTABLE: u32 = 0o755;
 pub const PLAIN: u32 = 0o644;
 pub const PRIVATE: u32 = 0o600;
 
-/// Puts what `write` writes at `path` in one step: nobody sees half of it, and a process that runs
-/// the old file keeps running.
+/// Replaces `path` atomically with the output of `write`. A process that is running the old file
+/// keeps running.
 pub fn replace<E: Into<anyhow::Error>>(
     path: &Path,
     mode: u32,
@@ -39,7 +39,7 @@ pub fn copy_executable(from: &Path, to: &Path) -> Result<()> {
     replace(to, EXECUTABLE, |file| io::copy(original.file_mut(), file).map(drop))
 }
 
-/// Copies the running binary, unless `to` is that very file: once replaced, it could not be found.
+/// Copies the running binary, unless `to` is that same file: `current_exe` fails once it is replaced.
 pub fn copy_self(to: &Path) -> Result<()> {
     let own = fs_err::canonicalize(env::current_exe()?)?;
     if !to.is_symlink() && to.canonicalize().is_ok_and(|to| to == own) {

@@ -8,7 +8,7 @@ use anyhow::{Result, ensure};
 use semver::Version;
 
 use super::files;
-use super::plugin_folder::{PluginFolder, forget_schemas};
+use super::plugin_folder::{PluginFolder, delete_cached_schemas};
 use crate::loader::{GO_BRIDGE, TRESTLE, executable_name};
 
 /// Install Trestle as a Pulumi plugin, or in the place of Pulumi's Go bridge
@@ -46,7 +46,7 @@ pub fn run(args: Args) -> Result<()> {
         warn_if_shadowed(GO_BRIDGE);
     } else if let Some(version) = args.restore_go_bridge {
         let mut folders = go_bridge_folders(version)?;
-        folders.retain(|folder| mark(folder).exists());
+        folders.retain(|folder| stand_in_marker(folder).exists());
         if folders.is_empty() {
             writeln!(out, "Nothing to restore: Trestle is not serving as {GO_BRIDGE}")?;
         }
@@ -90,39 +90,41 @@ fn go_bridge_folders(version: Option<Version>) -> Result<Vec<PluginFolder>> {
     }
 }
 
+/// Backs up the Go bridge and installs Trestle in its place.
+///
 /// The steps are ordered so that the plugin is never missing, and a run that is cut short can be
 /// repeated or undone.
 fn stand_in(folder: &PluginFolder) -> Result<()> {
-    let is_original = !mark(folder).exists() && !folder.unfinished_mark().exists();
+    let is_original = !stand_in_marker(folder).exists() && !folder.partial_marker().exists();
     if is_original && folder.executable().exists() {
-        files::copy_executable(&folder.executable(), &original(folder))?;
+        files::copy_executable(&folder.executable(), &backup_path(folder))?;
     }
-    files::write_text(&mark(folder), "To undo: trestle install --restore-go-bridge\n")?;
+    files::write_text(&stand_in_marker(folder), "To undo: trestle install --restore-go-bridge\n")?;
     folder.install_self()
 }
 
-/// Returns what to tell the user.
+/// Undoes [`stand_in`], and returns a message for the user.
 fn restore(folder: &PluginFolder) -> Result<String> {
     let version = folder.version.to_string();
-    let report = if original(folder).exists() {
-        files::copy_executable(&original(folder), &folder.executable())?;
-        fs_err::remove_file(mark(folder))?;
-        fs_err::remove_file(original(folder))?;
+    let report = if backup_path(folder).exists() {
+        files::copy_executable(&backup_path(folder), &folder.executable())?;
+        fs_err::remove_file(stand_in_marker(folder))?;
+        fs_err::remove_file(backup_path(folder))?;
         format!("Restored {GO_BRIDGE} {version}")
     } else {
         // Pulumi takes any folder for an installed plugin, even an empty one.
         fs_err::remove_dir_all(&folder.path)?;
         format!("Removed Trestle as {GO_BRIDGE} {version}; Pulumi downloads that when it is needed")
     };
-    forget_schemas(GO_BRIDGE, &version)?;
+    delete_cached_schemas(GO_BRIDGE, &version)?;
     Ok(report)
 }
 
-/// Says that the folder's executable is Trestle.
-fn mark(folder: &PluginFolder) -> PathBuf {
+/// The file whose presence means that the folder's executable is Trestle.
+fn stand_in_marker(folder: &PluginFolder) -> PathBuf {
     folder.path.join("served-by-trestle.txt")
 }
 
-fn original(folder: &PluginFolder) -> PathBuf {
+fn backup_path(folder: &PluginFolder) -> PathBuf {
     folder.executable().with_added_extension("original")
 }

@@ -42,7 +42,8 @@ enum Command {
 
 /// Runs the command in the process's arguments, or serves the engine if it was launched as a plugin.
 pub fn run() -> ExitCode {
-    // On Linux a provider dies with the thread that started it, so this one lasts as long as we do.
+    // On Linux a provider dies with the thread that started it, so the worker must live as long as
+    // the process.
     let worker = thread::Builder::new().name("trestle".into()).stack_size(STACK_SIZE);
     let outcome = worker.spawn(dispatch).map_err(Into::into).and_then(|worker| {
         // A panic has printed its own message.
@@ -93,7 +94,7 @@ mod tests {
     use super::*;
 
     #[test]
-    fn a_launch_is_told_from_a_command() {
+    fn a_plugin_launch_is_distinguished_from_a_command() {
         for (line, address) in [
             ("127.0.0.1:5000", Some("127.0.0.1:5000")),
             ("--logtostderr -v=9 --tracing file:t --new [::1]:5000", Some("[::1]:5000")),

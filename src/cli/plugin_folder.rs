@@ -1,4 +1,4 @@
-//! Where Pulumi keeps plugins, and what it remembers about them.
+//! Pulumi's plugin folders, and the engine's cache of their schemas.
 
 use std::io;
 use std::path::{Path, PathBuf};
@@ -41,21 +41,21 @@ impl PluginFolder {
     }
 
     /// Pulumi ignores a folder while this file says that its download has not finished.
-    pub fn unfinished_mark(&self) -> PathBuf {
+    pub fn partial_marker(&self) -> PathBuf {
         self.path.with_added_extension("partial")
     }
 
     /// Makes the running binary this plugin.
     pub fn install_self(&self) -> Result<()> {
         files::copy_self(&self.executable())?;
-        files::remove_if_present(&self.unfinished_mark())?;
-        forget_schemas(self.name, &self.version.to_string())
+        files::remove_if_present(&self.partial_marker())?;
+        delete_cached_schemas(self.name, &self.version.to_string())
     }
 }
 
-/// Drops the schemas that the engine cached from a plugin. It checks them against the age of the
-/// plugin's folder, so it would not notice that the files in there have changed.
-pub fn forget_schemas(name: &str, version: &str) -> Result<()> {
+/// Deletes the schemas that the engine cached from a plugin. The engine validates them by the date
+/// of the plugin's folder, which does not show that a file in it was replaced.
+pub fn delete_cached_schemas(name: &str, version: &str) -> Result<()> {
     let Some(home) = settings::pulumi_home() else { return Ok(()) };
     let stem = format!("{name}-{version}");
     for path in entries(&home.join("schemas"))? {

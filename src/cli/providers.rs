@@ -1,4 +1,4 @@
-//! `trestle providers`: look after the provider cache, and write mirrors.
+//! `trestle providers`: manage the provider cache, and write mirrors.
 
 use std::cell::RefCell;
 use std::io::{self, Write};
@@ -88,7 +88,7 @@ pub fn run(args: Args) -> Result<()> {
 fn list(json: bool, out: &mut impl Write) -> Result<()> {
     let cache = registry::cache()?;
     let mut entries = cache.entries()?;
-    entries.retain(Entry::is_filled);
+    entries.retain(Entry::has_package);
     if json {
         let rows = entries.iter().map(|entry| {
             Ok(serde_json::json!({
@@ -118,12 +118,12 @@ fn prune(options: &Prune, out: &mut impl Write) -> Result<()> {
     entries.retain(|entry| (options.provider.as_ref()).is_none_or(|only| *only == entry.address));
     let mut pruned_any = false;
     for entry in &entries {
-        if !options.dry_run && entry.sweep()? {
+        if !options.dry_run && entry.remove_abandoned_download()? {
             writeln!(out, "Removed an unfinished download of {}", name(entry))?;
             pruned_any = true;
         }
     }
-    entries.retain(Entry::is_filled);
+    entries.retain(Entry::has_package);
     for entry in &entries {
         let is_newer = |it: &Entry| it.address == entry.address && it.version > entry.version;
         let is_unwanted = match &options.version {

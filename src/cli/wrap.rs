@@ -9,7 +9,7 @@ use flate2::{Compression, write::GzEncoder};
 use semver::Version;
 
 use super::files;
-use super::plugin_folder::forget_schemas;
+use super::plugin_folder::delete_cached_schemas;
 use super::providers::Progress;
 use crate::loader::{self, GO_BRIDGE, TRESTLE, executable_name};
 use crate::package::{Arguments, Manifest, Source};
@@ -71,12 +71,13 @@ fn describe(mut arguments: Arguments, bundled: bool) -> Result<(Manifest, PathBu
         package.version = version;
     }
     if let Source::Local { path, .. } = &mut package.source {
-        // The plugin runs in the folders of many programs, and a bundle on other machines too.
-        let lasting = match provider.file_name() {
+        // The path as typed is relative to this folder, and the plugin runs in others. Store the
+        // absolute path, or for a bundle only the file name, since it moves to other machines.
+        let stored = match provider.file_name() {
             Some(name) if bundled => Path::new(".").join(name),
             _ => provider.clone(),
         };
-        *path = lasting.to_str().context("the provider's path is not UTF-8")?.to_owned();
+        *path = stored.to_str().context("the provider's path is not UTF-8")?.to_owned();
     }
     Ok((Manifest { package, bundled }, provider))
 }
@@ -96,7 +97,7 @@ fn write_folder(manifest: &Manifest, provider: &Path, folder: &Path) -> Result<P
         ),
         _ => {}
     }
-    // The executable comes last, so that it never lacks what it needs.
+    // Write the executable last, so that it never runs without its manifest and bundle.
     let bundle = folder.join(manifest.bundle_name());
     if manifest.bundled {
         files::copy_executable(provider, &bundle)?;
@@ -106,11 +107,11 @@ fn write_folder(manifest: &Manifest, provider: &Path, folder: &Path) -> Result<P
     if !manifest.bundled && path::absolute(&bundle)? != provider {
         files::remove_if_present(&bundle)?;
     }
-    forget_schemas(name, version)?;
+    delete_cached_schemas(name, version)?;
     Ok(plugin)
 }
 
-/// The same inputs give the same bytes.
+/// Writes a reproducible archive: the same inputs give the same bytes.
 fn write_archive(manifest: &Manifest, provider: &Path, folder: &Path) -> Result<PathBuf> {
     let plugin = executable_name(&manifest.package.name);
     let platform = Platform::current().to_string().replace('_', "-");

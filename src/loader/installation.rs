@@ -1,12 +1,12 @@
 //! Which plugin this process is. One binary serves as Trestle, in the Go bridge's place and as a
-//! wrapped provider, and only the place that it runs from tells them apart.
+//! wrapped provider, and its file name and folder decide which.
 
 use std::path::{self, Path, PathBuf};
 use std::{env, io};
 
 use semver::Version;
 
-use super::{Error, Loaded, load, local, locate};
+use super::{Error, Loaded, find_executable, load, local};
 use crate::package::Manifest;
 use crate::registry::Event;
 
@@ -17,7 +17,7 @@ pub const GO_BRIDGE: &str = "terraform-provider";
 
 const EXECUTABLE_PREFIX: &str = "pulumi-resource-";
 
-/// The plugin that the engine takes us for. SDKs and stacks pin its name and version.
+/// The plugin that this process runs as. SDKs and stacks pin its name and version.
 #[derive(Clone, Debug)]
 pub struct Installation {
     pub name: String,
@@ -28,8 +28,8 @@ pub struct Installation {
 
 impl Installation {
     pub fn current() -> Result<Self, Error> {
-        // The path that we were launched by comes first, since a plugin may be a link to Trestle.
-        // The real one finds the manifest of a wrapped plugin that is linked into `PATH`.
+        // Prefer the path in argv[0], since a plugin may be a symlink to Trestle. The resolved path
+        // is needed for a wrapped plugin that is linked into `PATH`: its manifest is beside the target.
         let launched = env::args_os().next().map(PathBuf::from).unwrap_or_default();
         let real = Self::at(&fs_err::canonicalize(env::current_exe()?)?)?;
         if launched.components().count() < 2 {
@@ -42,7 +42,7 @@ impl Installation {
 
     fn at(executable: &Path) -> Result<Self, Error> {
         let folder = executable.parent().unwrap_or(executable).to_owned();
-        let name = last_part(executable).strip_prefix(EXECUTABLE_PREFIX).unwrap_or(TRESTLE);
+        let name = file_name(executable).strip_prefix(EXECUTABLE_PREFIX).unwrap_or(TRESTLE);
         let manifest = match name {
             TRESTLE | GO_BRIDGE => None,
             _ => read_manifest(&folder)?.filter(|manifest| manifest.package.name == name),
@@ -57,7 +57,7 @@ impl Installation {
 
     /// The version of plugin `name` that the engine looks for in `folder`.
     pub fn version_of_folder(folder: &Path, name: &str) -> Option<Version> {
-        last_part(folder).strip_prefix(&format!("resource-{name}-v"))?.parse().ok()
+        file_name(folder).strip_prefix(&format!("resource-{name}-v"))?.parse().ok()
     }
 
     pub fn stands_in_for_go_bridge(&self) -> bool {
@@ -76,7 +76,7 @@ impl Installation {
             if manifest.bundled {
                 local::find(&self.folder.join(manifest.bundle_name()))
             } else {
-                locate(package, events)
+                find_executable(package, events)
             }
         });
         loaded.map(Some)
@@ -100,7 +100,7 @@ pub fn read_manifest(folder: &Path) -> Result<Option<Manifest>, Error> {
     })
 }
 
-fn last_part(path: &Path) -> &str {
+fn file_name(path: &Path) -> &str {
     path.file_name().and_then(|name| name.to_str()).unwrap_or_default()
 }
 
@@ -111,7 +111,7 @@ mod tests {
     const OWN_VERSION: &str = env!("CARGO_PKG_VERSION");
 
     #[test]
-    fn the_place_gives_the_name_and_the_version() {
+    fn the_path_gives_the_name_and_the_version() {
         for (path, name, version) in [
             ("/usr/bin/trestle", "trestle", OWN_VERSION),
             ("/p/resource-trestle-v7.0.0/pulumi-resource-trestle", "trestle", "7.0.0"),

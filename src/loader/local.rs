@@ -31,18 +31,18 @@ pub(super) fn pin(arguments: &Arguments) -> Result<(Package, PathBuf), Error> {
 /// The absolute path of the executable that `path` stands for.
 pub(super) fn find(path: &Path) -> Result<PathBuf, Error> {
     let path = path::absolute(path)?;
-    let found = if path.exists() { Some(path.clone()) } else { with_longer_name(&path) };
-    let refusal = |cause: &str| {
+    let found = if path.exists() { Some(path.clone()) } else { find_with_suffix(&path) };
+    let cannot_run = |cause: &str| {
         Error::Invalid(format!("cannot run the provider at {}: {cause}", path.display()))
     };
     let found = found.ok_or_else(|| {
-        refusal("there is no such file. A relative path starts from the program's folder")
+        cannot_run("there is no such file. A relative path starts from the program's folder")
     })?;
     if found.is_dir() {
-        return Err(refusal("it is a folder. Give the path of the binary in it"));
+        return Err(cannot_run("it is a folder. Give the path of the binary in it"));
     }
     if !is_executable(&found) {
-        return Err(refusal(
+        return Err(cannot_run(
             "it is not executable. Unpack it if it is an archive, or `chmod +x` it",
         ));
     }
@@ -51,7 +51,7 @@ pub(super) fn find(path: &Path) -> Result<PathBuf, Error> {
 
 /// The Go bridge lets `terraform-provider-x` stand for the first file of that name followed by `_`
 /// or `.`, such as `terraform-provider-x_v1.2.3`, and stacks hold such paths.
-fn with_longer_name(path: &Path) -> Option<PathBuf> {
+fn find_with_suffix(path: &Path) -> Option<PathBuf> {
     let name = path.file_name()?.to_str()?;
     let siblings = path.parent()?.read_dir().ok()?.flatten();
     siblings
@@ -70,8 +70,8 @@ fn is_executable(path: &Path) -> bool {
     path.metadata().is_ok_and(|file| file.permissions().mode() & 0o111 != 0)
 }
 
-/// It depends on the contents alone, so one binary gives one SDK on every machine. It only has to
-/// notice a rebuild, and a cryptographic hash would take seconds on a large provider.
+/// The size and CRC-32 of the binary, so the same binary gives the same SDK on every machine. It only
+/// has to detect a rebuild, and a cryptographic hash would take seconds on a large provider.
 fn fingerprint(executable: &Path) -> io::Result<String> {
     let mut reader = BufReader::with_capacity(1 << 20, fs_err::File::open(executable)?);
     let (mut hasher, mut size) = (crc32fast::Hasher::new(), 0);

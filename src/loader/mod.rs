@@ -1,4 +1,4 @@
-//! Turns what names a provider into something that can be launched. Everything here blocks.
+//! Turns arguments, a parameter value or a manifest into a provider to launch. All I/O is blocking.
 
 mod installation;
 mod local;
@@ -18,7 +18,7 @@ pub struct Loaded {
     pub origin: Origin,
 }
 
-/// Why a provider cannot be had, worded for the user.
+/// Why a provider cannot be loaded, as a message for the user.
 #[derive(Debug, thiserror::Error)]
 pub enum Error {
     #[error(transparent)]
@@ -32,7 +32,7 @@ pub enum Error {
     Invalid(String),
 }
 
-/// Finds the provider that the words after `pulumi package add trestle` ask for, and pins it.
+/// Finds the provider that the arguments of `pulumi package add trestle` ask for, and pins it.
 pub fn from_arguments(args: &[String], events: &dyn Fn(Event)) -> Result<Loaded, Error> {
     let arguments = Arguments::parse(args)?;
     if !arguments.is_local() {
@@ -50,7 +50,7 @@ pub fn from_arguments(args: &[String], events: &dyn Fn(Event)) -> Result<Loaded,
 
 /// Finds the provider that an SDK or a stack has pinned.
 pub fn from_value(value: &[u8], events: &dyn Fn(Event)) -> Result<Loaded, Error> {
-    load(Package::from_value(value)?, |package| locate(package, events))
+    load(Package::from_value(value)?, |package| find_executable(package, events))
 }
 
 /// The package that `arguments` ask for and its binary, which `fetch` supplies unless it is local.
@@ -68,7 +68,7 @@ pub fn pin(
     Ok((arguments.package(source, version.to_string())?, executable))
 }
 
-/// A provider that is already running wins, and then no binary is looked for.
+/// Uses a running provider that the environment names for reattaching, or else calls `executable`.
 fn load(
     package: Package,
     executable: impl FnOnce(&Package) -> Result<PathBuf, Error>,
@@ -80,7 +80,7 @@ fn load(
     Ok(Loaded { package, origin })
 }
 
-fn locate(package: &Package, events: &dyn Fn(Event)) -> Result<PathBuf, Error> {
+fn find_executable(package: &Package, events: &dyn Fn(Event)) -> Result<PathBuf, Error> {
     match &package.source {
         Source::Local { path, .. } => local::find(path.as_ref()),
         Source::Remote { address, checksums } => {

@@ -39,10 +39,12 @@ fn find_in(text: &str, source: &Source) -> Result<Option<Origin>, Error> {
 
 fn serves(running: &Address, source: &Source) -> bool {
     // Providers print their address in Terraform's registry, while the default here is OpenTofu's.
-    let either =
+    let with_default_host =
         |address: &str| address.replace("registry.terraform.io/", "registry.opentofu.org/");
     match source {
-        Source::Remote { address, .. } => either(&running.to_string()) == either(address),
+        Source::Remote { address, .. } => {
+            with_default_host(&running.to_string()) == with_default_host(address)
+        }
         Source::Local { .. } => running.name() == source.provider_type(),
     }
 }

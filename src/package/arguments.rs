@@ -1,4 +1,4 @@
-//! The words after `pulumi package add trestle`. They are the Go bridge's.
+//! The arguments of `pulumi package add trestle`, which are compatible with the Go bridge's.
 
 use std::collections::BTreeSet;
 
@@ -29,10 +29,10 @@ pub struct Arguments {
 
 #[derive(Parser)]
 #[command(no_binary_name = true, override_usage = USAGE, about = None)]
-struct Words {
+struct CommandLine {
     #[command(flatten)]
     arguments: Arguments,
-    // The Go bridge's documentation flags. A project file may hold them, so they are let through.
+    // The Go bridge's documentation flags. A project file may hold them, so they are accepted and ignored.
     #[arg(long = "fullDocs", hide = true, num_args = 0..=1, require_equals = true)]
     _full_docs: Option<Option<String>>,
     #[arg(long = "upstreamRepoPath", hide = true)]
@@ -43,7 +43,7 @@ struct Words {
 
 impl Arguments {
     pub fn parse(words: &[String]) -> Result<Self, Error> {
-        Words::try_parse_from(words).map(|words| words.arguments).map_err(|error| {
+        CommandLine::try_parse_from(words).map(|line| line.arguments).map_err(|error| {
             Error(error.to_string().trim_start_matches("error: ").trim_end().to_owned())
         })
     }

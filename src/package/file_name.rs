@@ -14,7 +14,7 @@ pub struct FileName<'a> {
 }
 
 impl<'a> FileName<'a> {
-    /// Reads the last part of `path`, if a provider can be called that.
+    /// Parses the file name in `path`. `None` if it is not a provider's name.
     pub fn of(path: &'a str) -> Option<Self> {
         let (_, suffix) = path.rsplit_once(PREFIX)?;
         if suffix.is_empty() || suffix.contains('/') {

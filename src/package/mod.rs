@@ -1,4 +1,4 @@
-//! What names a wrapped provider: the user's arguments, the parameter value that SDKs and stacks
+//! The three ways to describe a package: the user's arguments, the parameter value that SDKs and stacks
 //! carry, and the manifest of a wrapped plugin.
 
 mod arguments;
@@ -12,7 +12,7 @@ pub use self::arguments::Arguments;
 pub use self::file_name::FileName;
 pub use self::manifest::Manifest;
 
-/// The version of a provider that does not say which it is.
+/// The version given to a provider whose own version is not known.
 pub const UNKNOWN_VERSION: &str = "0.0.0";
 
 /// A Terraform provider as a Pulumi package.
@@ -37,13 +37,13 @@ pub enum Source {
     Local {
         /// As the user typed it, so that a relative path works in every checkout.
         path: String,
-        /// Changes with the binary, and with it the key of the engine's schema cache. It is never
-        /// compared: each machine may have a build of its own.
+        /// A hash of the binary. It makes the parameter value change after a rebuild, so that the
+        /// engine's schema cache misses. It is never verified: each machine may have its own build.
         fingerprint: Option<String>,
     },
 }
 
-/// Arguments, a parameter value or a manifest that names no package, worded for the user.
+/// Arguments, a parameter value or a manifest that is invalid, as a message for the user.
 #[derive(Debug, thiserror::Error)]
 #[error("{0}")]
 pub struct Error(String);
@@ -91,7 +91,7 @@ impl Source {
     }
 }
 
-/// Refuses what a later Trestle wrote, before its fields are looked at.
+/// Refuses a format newer than `known`. Call it before reading other fields, which may have changed.
 fn check_format(what: &str, found: u64, known: u64) -> Result<(), Error> {
     if found > known {
         return Err(Error(format!(

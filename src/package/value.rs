@@ -11,7 +11,7 @@ use super::{Error, FileName, Package, Source, UNKNOWN_VERSION, check_format};
 
 const FORMAT: u64 = 1;
 
-/// The fields are in the Go bridge's order, so that a value of its making is written back unchanged.
+/// The fields are in the Go bridge's order, so that a value that it wrote is written back unchanged.
 #[derive(Default, Serialize, Deserialize)]
 #[serde(rename_all = "camelCase")]
 struct Stored {

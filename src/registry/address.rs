@@ -43,8 +43,8 @@ impl Address {
         format!("terraform-provider-{}", self.name)
     }
 
-    /// The same provider as Terraform would name it, if the host is our default one.
-    pub(super) fn as_terraform_names_it(&self) -> Option<Self> {
+    /// The same namespace and type in Terraform's registry, if this address is in OpenTofu's.
+    pub(super) fn in_terraform_registry(&self) -> Option<Self> {
         (self.host == OPENTOFU_REGISTRY)
             .then(|| Self { host: TERRAFORM_REGISTRY.to_owned(), ..self.clone() })
     }
@@ -80,7 +80,8 @@ impl FromStr for Address {
             return Err(invalid("a namespace or type is made of letters, digits, `-` and `_`"));
         }
         Ok(Self {
-            host: normal_host(host).ok_or_else(|| invalid("the first part is not a host name"))?,
+            host: canonical_host(host)
+                .ok_or_else(|| invalid("the first part is not a host name"))?,
             namespace: namespace.to_owned(),
             name: name.to_owned(),
         })
@@ -93,8 +94,8 @@ impl fmt::Display for Address {
     }
 }
 
-/// The one spelling of `name[:port]` by which hosts are compared.
-pub(super) fn normal_host(text: &str) -> Option<String> {
+/// `name[:port]` in lower case and without port 443, or `None` if it is no host name.
+pub(super) fn canonical_host(text: &str) -> Option<String> {
     let (name, port) = match text.split_once(':') {
         Some((name, port)) => (name, port.parse::<u16>().ok()?),
         None => (text, 443),
@@ -114,7 +115,7 @@ fn is_label(text: &str) -> bool {
 /// An address in a CLI config, in which any part may be `*`.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub(super) struct Pattern {
-    /// Left out, it stands for both public registries: the file may have been written for either tool.
+    /// `None` matches both public registries, since the config may be Terraform's or OpenTofu's.
     host: Option<String>,
     namespace: String,
     name: String,
@@ -122,12 +123,14 @@ pub(super) struct Pattern {
 
 impl Pattern {
     pub fn matches(&self, address: &Address) -> bool {
-        let fits = |pattern: &str, part: &str| pattern == "*" || pattern == part;
-        let host_fits = match &self.host {
-            Some(host) => fits(host, &address.host),
+        let part_matches = |pattern: &str, part: &str| pattern == "*" || pattern == part;
+        let host_matches = match &self.host {
+            Some(host) => part_matches(host, &address.host),
             None => [OPENTOFU_REGISTRY, TERRAFORM_REGISTRY].contains(&address.host()),
         };
-        host_fits && fits(&self.namespace, &address.namespace) && fits(&self.name, &address.name)
+        host_matches
+            && part_matches(&self.namespace, &address.namespace)
+            && part_matches(&self.name, &address.name)
     }
 }
 
@@ -146,7 +149,7 @@ impl FromStr for Pattern {
             [namespace, name] => (None, namespace, name),
             ["*", namespace, name] => (Some("*".to_owned()), namespace, name),
             [host, namespace, name] => {
-                (Some(normal_host(host).ok_or_else(invalid)?), namespace, name)
+                (Some(canonical_host(host).ok_or_else(invalid)?), namespace, name)
             }
             _ => return Err(invalid()),
         };

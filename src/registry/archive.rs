@@ -14,8 +14,8 @@ use super::error::{Result, error};
 const MAX_UNPACKED_BYTES: u64 = 4 << 30;
 const MAX_FILES: usize = 10_000;
 
-/// Every installed file is dated 2000-01-01. A whole second survives tar files and image layers,
-/// and any later write stands out.
+/// The modification time of every installed file: 2000-01-01. Tar files and image layers preserve
+/// whole seconds, and any later write changes it, which is how the cache detects edits.
 const INSTALLED_AT: Duration = Duration::from_secs(946_684_800);
 
 /// Unpacks `archive` into `folder`, which must not exist.
@@ -32,7 +32,7 @@ fn unpack_within(archive: &Path, folder: &Path, limit: u64) -> Result<()> {
         return Err(error!("it holds more than the limit of {MAX_FILES} files"));
     }
     fs_err::create_dir(folder)?;
-    let mut room = limit;
+    let mut remaining = limit;
     for index in 0..zip.len() {
         let entry = zip.by_index(index).map_err(unreadable)?;
         let name = entry.name().map_err(unreadable)?.into_owned();
@@ -46,13 +46,13 @@ fn unpack_within(archive: &Path, folder: &Path, limit: u64) -> Result<()> {
         if entry.is_dir() {
             continue;
         }
-        if entry.size() > room {
+        if entry.size() > remaining {
             return Err(too_large());
         }
-        // The size that an entry declares is not binding, so what it yields is counted too.
+        // An entry can declare a false size, so the bytes written are counted too.
         let mode = entry.unix_mode().unwrap_or(0);
-        let size = write_file(&folder.join(name), &mut entry.take(room + 1), mode)?;
-        room = room.checked_sub(size).ok_or_else(too_large)?;
+        let size = write_file(&folder.join(name), &mut entry.take(remaining + 1), mode)?;
+        remaining = remaining.checked_sub(size).ok_or_else(too_large)?;
     }
     Ok(())
 }
@@ -83,7 +83,7 @@ pub(super) fn pack(folder: &Path, archive: &Path) -> Result<()> {
     Ok(())
 }
 
-/// Of `mode`, only whether the file is executable is kept.
+/// Creates a file with mode 755 if `mode` has any executable bit, and 644 otherwise.
 fn write_file(path: &Path, content: &mut impl Read, mode: u32) -> io::Result<u64> {
     if let Some(parent) = path.parent() {
         fs_err::create_dir_all(parent)?;

@@ -4,9 +4,9 @@
 //!
 //! | Name | Holds |
 //! |---|---|
-//! | `OS_ARCH/` | The package. It arrives and leaves by a rename, so it is never half there |
+//! | `OS_ARCH/` | The package. It is added and removed by a rename, so it is never incomplete |
 //! | `OS_ARCH.receipt.json` | Its checksums, so that a launch need not hash it |
-//! | `OS_ARCH.lock` | Locked by whoever is changing the entry. Never deleted, or two could hold it |
+//! | `OS_ARCH.lock` | Locked by whoever is changing the entry. Never deleted: two processes could then lock different files |
 //! | `OS_ARCH.partial/` | The lock holder's scratch space. The next holder clears what is left |
 
 use std::io::{self, Write};
@@ -27,14 +27,14 @@ pub struct Cache {
     root: PathBuf,
 }
 
-/// The place of one version of one provider, for this platform. It may be empty.
+/// The folder for one version of one provider, for this platform. It may be empty.
 pub struct Entry {
     pub address: Address,
     pub version: Version,
     pub folder: PathBuf,
 }
 
-/// What an entry holds, judged against the checksums that the caller wants.
+/// The result of checking an entry against the caller's checksums.
 pub(super) enum Contents {
     Nothing,
     Usable(Cached),
@@ -44,26 +44,27 @@ pub(super) enum Contents {
 
 pub(super) struct Cached {
     pub executable: PathBuf,
-    /// The checksums to pin. Empty if another tool put the package there, so that no source vouches for it.
+    /// The checksums to pin. Empty if another tool cached the package.
     pub published: Vec<String>,
 }
 
 #[derive(Deserialize, Serialize)]
 struct Receipt {
     format: u32,
-    executable: Stamp,
-    /// Of this very package.
+    executable: FileStamp,
+    /// The checksums of the cached package.
     checksums: Vec<String>,
+    /// The checksums that its source listed, for all platforms.
     published: Vec<String>,
 }
 
 #[derive(PartialEq, Eq, Deserialize, Serialize)]
-struct Stamp {
+struct FileStamp {
     size: u64,
     modified: i64,
 }
 
-/// The right to change an entry, until dropped or until the process ends.
+/// An exclusive lock on an entry, held until it is dropped or the process ends.
 pub(super) struct Lock<'a> {
     entry: &'a Entry,
     pub scratch: PathBuf,
@@ -84,7 +85,7 @@ impl Cache {
         &self.root
     }
 
-    /// Every entry that has a folder, filled or not, by address and then by version.
+    /// Every entry that has a folder, with or without a package, by address and then by version.
     pub fn entries(&self) -> Result<Vec<Entry>> {
         let mut entries = Vec::new();
         for host in names_in(&self.root)? {
@@ -122,7 +123,7 @@ pub(super) fn unpacked_folder(root: &Path, address: &Address, version: &Version)
 }
 
 impl Entry {
-    pub fn is_filled(&self) -> bool {
+    pub fn has_package(&self) -> bool {
         self.folder.is_dir()
     }
 
@@ -134,11 +135,11 @@ impl Entry {
 
     /// Deletes the package, once any install of it has ended.
     pub fn remove(&self) -> Result<()> {
-        self.lock()?.vacate()
+        self.lock()?.clear()
     }
 
     /// Deletes what a killed install left, unless an install is running. Returns whether there was any.
-    pub fn sweep(&self) -> Result<bool> {
+    pub fn remove_abandoned_download(&self) -> Result<bool> {
         let scratch = self.sibling("partial");
         if !scratch.exists() {
             return Ok(false);
@@ -151,12 +152,13 @@ impl Entry {
         Ok(is_abandoned)
     }
 
-    /// Hashes the package only if no receipt describes it as it is, and then leaves one that does.
+    /// Checks the package against `wanted`. It is hashed, and its receipt rewritten, only if the
+    /// receipt is missing or the executable's size or date has changed.
     pub(super) fn inspect(&self, wanted: &[String]) -> Result<Contents> {
         let Some(executable) = find_executable(&self.folder, &self.address.file_prefix())? else {
             return Ok(Contents::Nothing);
         };
-        let stamp = Stamp::of(&executable)?;
+        let stamp = FileStamp::of(&executable)?;
         let receipt = match self.read_receipt() {
             Some(receipt) if receipt.executable == stamp => receipt,
             None if wanted.is_empty() => Receipt::new(stamp, Vec::new(), Vec::new()),
@@ -224,15 +226,15 @@ impl Entry {
 
 impl Lock<'_> {
     /// Makes the verified package in `folder`, which lies in the scratch space, the entry's contents.
-    pub fn fill(
+    pub fn commit(
         self,
         folder: &Path,
         executable: &Path,
         checksums: Vec<String>,
         published: Vec<String>,
     ) -> Result<Cached> {
-        let receipt = Receipt::new(Stamp::of(executable)?, checksums, published);
-        self.vacate()?;
+        let receipt = Receipt::new(FileStamp::of(executable)?, checksums, published);
+        self.clear()?;
         self.entry.write_receipt(&receipt)?;
         fs_err::rename(folder, &self.entry.folder)?;
         Ok(Cached {
@@ -241,7 +243,7 @@ impl Lock<'_> {
         })
     }
 
-    fn vacate(&self) -> Result<()> {
+    fn clear(&self) -> Result<()> {
         ignore_missing(fs_err::rename(&self.entry.folder, self.scratch.join("old")))?;
         ignore_missing(fs_err::remove_file(self.entry.sibling("receipt.json")))
     }
@@ -255,19 +257,19 @@ impl Drop for Lock<'_> {
 }
 
 impl Receipt {
-    fn new(executable: Stamp, checksums: Vec<String>, published: Vec<String>) -> Self {
+    fn new(executable: FileStamp, checksums: Vec<String>, published: Vec<String>) -> Self {
         Self { format: RECEIPT_FORMAT, executable, checksums, published }
     }
 }
 
-impl Stamp {
+impl FileStamp {
     fn of(path: &Path) -> Result<Self> {
         let metadata = fs_err::metadata(path)?;
         Ok(Self { size: metadata.len(), modified: metadata.mtime() })
     }
 }
 
-/// Replaces a JSON file in one step, so that no reader sees half of it.
+/// Replaces a JSON file atomically.
 pub(super) fn write_json(path: &Path, content: &impl Serialize) -> io::Result<()> {
     let mut file = tempfile::Builder::new()
         .permissions(PermissionsExt::from_mode(0o644))

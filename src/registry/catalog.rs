@@ -1,10 +1,10 @@
-//! All the sources that one provider may come from, asked in order and no further than needed.
+//! The sources that one provider may come from. They are queried in order, and only when needed.
 
 use std::cell::OnceCell;
 
 use semver::Version;
 
-use super::config::{Config, Place};
+use super::config::{Config, SourceSpec};
 use super::environment::{Environment, NO_DOWNLOADS};
 use super::error::{Error, Result, error};
 use super::http::Http;
@@ -19,14 +19,14 @@ pub(super) struct Catalog<'a> {
     environment: &'a Environment,
     http: &'a Http<'a>,
     events: Events<'a>,
-    places: Vec<Place>,
-    /// What the first so many places have answered.
-    offers: Vec<Offer<'a>>,
-    /// Whether a place was passed over because downloads are turned off.
-    held_back: bool,
+    specs: Vec<SourceSpec>,
+    /// The sources queried so far. `queried[i]` belongs to `specs[i]`.
+    queried: Vec<QueriedSource<'a>>,
+    /// Whether a source was left out because downloads are disabled.
+    skipped_remote_sources: bool,
 }
 
-struct Offer<'a> {
+struct QueriedSource<'a> {
     source: Box<dyn Source + 'a>,
     versions: Vec<Version>,
 }
@@ -39,10 +39,10 @@ impl<'a> Catalog<'a> {
         http: &'a Http<'a>,
         events: Events<'a>,
     ) -> Self {
-        let mut places = config.places(address, environment);
-        let allowed = places.len();
+        let mut specs = config.sources(address, environment);
+        let allowed = specs.len();
         if environment.is_true(NO_DOWNLOADS) {
-            places.retain(|place| matches!(place, Place::FilesystemMirror(_)));
+            specs.retain(|spec| matches!(spec, SourceSpec::FilesystemMirror(_)));
         }
         Self {
             address,
@@ -50,22 +50,26 @@ impl<'a> Catalog<'a> {
             environment,
             http,
             events,
-            held_back: places.len() < allowed,
-            places,
-            offers: Vec::new(),
+            skipped_remote_sources: specs.len() < allowed,
+            specs,
+            queried: Vec::new(),
         }
     }
 
-    /// The newest version that meets `constraint`, among the sources' and those `at_hand`.
+    /// The newest version that meets `constraint`, from the sources or `cached_versions`.
     ///
-    /// A source that fails ends the search, as a later one must not stand in for it. What was
-    /// found before is then used, with a warning.
-    pub fn choose(&mut self, constraint: &Constraint, at_hand: &[Version]) -> Result<Version> {
+    /// A source that fails ends the search, so that an outage never changes which source is used.
+    /// The versions found up to then are used, with a warning.
+    pub fn choose(
+        &mut self,
+        constraint: &Constraint,
+        cached_versions: &[Version],
+    ) -> Result<Version> {
         if let Some(version) = constraint.exact() {
             return Ok(version.clone());
         }
-        let failure = (0..self.places.len()).find_map(|index| self.offer(index).err());
-        let candidates = self.offered().chain(at_hand);
+        let failure = (0..self.specs.len()).find_map(|index| self.query(index).err());
+        let candidates = self.listed_versions().chain(cached_versions);
         let newest = candidates.filter(|it| constraint.allows(it)).max().cloned();
         match (newest, failure) {
             (Some(version), None) => Ok(version),
@@ -83,40 +87,40 @@ impl<'a> Catalog<'a> {
 
     /// The package from the first source that has it.
     pub fn find(&mut self, version: &Version, platform: &Platform) -> Result<Package> {
-        for index in 0..self.places.len() {
-            let offer = self.offer(index)?;
-            if offer.versions.contains(version)
-                && let Some(package) = offer.source.package(version, platform)?
+        for index in 0..self.specs.len() {
+            let queried = self.query(index)?;
+            if queried.versions.contains(version)
+                && let Some(package) = queried.source.package(version, platform)?
             {
                 return Ok(package);
             }
         }
-        if self.held_back || !self.offered().any(|offered| offered == version) {
+        if self.skipped_remote_sources || !self.listed_versions().any(|listed| listed == version) {
             return Err(self.no_such_version());
         }
         Err(error!(
             "version {version} has no build for {platform} in {}. Choose another version, \
              or build the provider and give the path of its binary",
-            self.sources()
+            self.source_names()
         ))
     }
 
-    /// Places are asked in order, so `index` is at most one past those that have answered.
-    fn offer(&mut self, index: usize) -> Result<&Offer<'a>> {
-        if index == self.offers.len() {
-            let source = self.open(&self.places[index])?;
+    /// Queries source `index` on first use. All earlier sources must have been queried.
+    fn query(&mut self, index: usize) -> Result<&QueriedSource<'a>> {
+        if index == self.queried.len() {
+            let source = self.open(&self.specs[index])?;
             let versions = source.versions()?;
-            self.offers.push(Offer { source, versions });
+            self.queried.push(QueriedSource { source, versions });
         }
-        Ok(&self.offers[index])
+        Ok(&self.queried[index])
     }
 
-    fn open(&self, place: &Place) -> Result<Box<dyn Source + 'a>> {
+    fn open(&self, spec: &SourceSpec) -> Result<Box<dyn Source + 'a>> {
         let (address, http) = (self.address, self.http);
-        Ok(match place.clone() {
-            Place::FilesystemMirror(root) => Box::new(FilesystemMirror { root, address }),
-            Place::NetworkMirror(base) => Box::new(NetworkMirror { base, address, http }),
-            Place::Registry => Box::new(Registry {
+        Ok(match spec.clone() {
+            SourceSpec::FilesystemMirror(root) => Box::new(FilesystemMirror { root, address }),
+            SourceSpec::NetworkMirror(base) => Box::new(NetworkMirror { base, address, http }),
+            SourceSpec::Registry => Box::new(Registry {
                 address,
                 base: (self.config.registry_urls.get(address.host()).cloned())
                     .map_or_else(OnceCell::new, OnceCell::from),
@@ -124,7 +128,7 @@ impl<'a> Catalog<'a> {
                 environment: self.environment,
                 events: self.events,
             }),
-            Place::OciMirror => {
+            SourceSpec::OciMirror => {
                 return Err(error!(
                     "the CLI config sends it to an oci_mirror, which Trestle cannot read. \
                      Copy it to a folder with `tofu providers mirror`, and list that folder \
@@ -134,32 +138,34 @@ impl<'a> Catalog<'a> {
         })
     }
 
-    fn offered(&self) -> impl Iterator<Item = &Version> {
-        self.offers.iter().flat_map(|offer| &offer.versions)
+    fn listed_versions(&self) -> impl Iterator<Item = &Version> {
+        self.queried.iter().flat_map(|queried| &queried.versions)
     }
 
-    fn sources(&self) -> String {
-        let names = self.offers.iter().map(|offer| offer.source.to_string());
+    fn source_names(&self) -> String {
+        let names = self.queried.iter().map(|queried| queried.source.to_string());
         names.collect::<Vec<_>>().join(" or ")
     }
 
     fn no_such_version(&self) -> Error {
-        let mut offered: Vec<_> = self.offered().collect();
-        offered.sort_by(|a, b| b.cmp(a));
-        offered.dedup();
-        if let Some(other) = self.mirrored_for_terraform().filter(|_| offered.is_empty()) {
+        let mut listed: Vec<_> = self.listed_versions().collect();
+        listed.sort_by(|a, b| b.cmp(a));
+        listed.dedup();
+        if listed.is_empty()
+            && let Some(other) = self.mirrored_for_terraform()
+        {
             return error!(
                 "a mirror has it only under Terraform's host name. Ask for {other} instead"
             );
         }
-        if self.held_back {
+        if self.skipped_remote_sources {
             return error!(
                 "no matching version is in the cache, and {NO_DOWNLOADS} forbids a download. \
                  Get it with `trestle providers fetch`, or unset the variable"
             );
         }
         if let Some(installation) = &self.config.installation
-            && self.places.is_empty()
+            && self.specs.is_empty()
         {
             return error!(
                 "no method in the provider_installation block of {} covers it. \
@@ -167,33 +173,33 @@ impl<'a> Catalog<'a> {
                 installation.file.display()
             );
         }
-        if offered.is_empty() {
+        if listed.is_empty() {
             return error!(
                 "it was not found in {}. Check the spelling of its namespace and type; \
                  a private provider may stay hidden until you give a token",
-                self.sources()
+                self.source_names()
             );
         }
-        let newest = offered.iter().take(VERSIONS_SHOWN).map(ToString::to_string);
+        let newest = listed.iter().take(VERSIONS_SHOWN).map(ToString::to_string);
         error!(
             "no matching version is in {}. The newest there: {}. Ask for one of those",
-            self.sources(),
+            self.source_names(),
             newest.collect::<Vec<_>>().join(", ")
         )
     }
 
-    /// A mirror made by Terraform files `hashicorp/random` under another host than we assume.
+    /// The provider's address in Terraform's registry, if a mirror has it under that address.
     fn mirrored_for_terraform(&self) -> Option<Address> {
-        let other = self.address.as_terraform_names_it()?;
-        let places = self.config.places(&other, self.environment);
-        let has_it = |place: &Place| match place {
-            Place::FilesystemMirror(root) => other.folder_in(root).is_dir(),
-            Place::NetworkMirror(base) if !self.held_back => {
+        let other = self.address.in_terraform_registry()?;
+        let specs = self.config.sources(&other, self.environment);
+        let has_it = |spec: &SourceSpec| match spec {
+            SourceSpec::FilesystemMirror(root) => other.folder_in(root).is_dir(),
+            SourceSpec::NetworkMirror(base) if !self.skipped_remote_sources => {
                 let mirror = NetworkMirror { base: base.clone(), address: &other, http: self.http };
                 mirror.versions().is_ok_and(|versions| !versions.is_empty())
             }
             _ => false,
         };
-        places.iter().any(has_it).then_some(other)
+        specs.iter().any(has_it).then_some(other)
     }
 }

@@ -1,11 +1,11 @@
-//! The user's Terraform or OpenTofu CLI config: which files it is in, and what it says of providers.
+//! The user's Terraform or OpenTofu CLI config: which files it is in, and its settings for providers.
 
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 
 use url::Url;
 
-use super::address::{Pattern, normal_host};
+use super::address::{Pattern, canonical_host};
 use super::archive::names_in;
 use super::credentials::{Credentials, Helper};
 use super::environment::Environment;
@@ -18,7 +18,7 @@ pub(super) struct Config {
     /// The `provider_installation` block, and the file that holds it.
     pub installation: Option<Installation>,
     pub plugin_cache: Option<PathBuf>,
-    /// Whether the plugin cache may supply a provider that no checksum vouches for.
+    /// Whether the plugin cache may supply a provider that has no pinned checksums.
     pub trusts_plugin_cache: bool,
     pub credentials: Credentials,
     /// Base URLs from `host` blocks, which take the place of discovery.
@@ -32,14 +32,14 @@ pub(super) struct Installation {
 }
 
 struct Method {
-    place: Place,
+    source: SourceSpec,
     include: Vec<Pattern>,
     exclude: Vec<Pattern>,
 }
 
-/// Somewhere that providers come from.
+/// A source of providers, as the config names it.
 #[derive(Clone, Debug, PartialEq, Eq)]
-pub(super) enum Place {
+pub(super) enum SourceSpec {
     Registry,
     FilesystemMirror(PathBuf),
     NetworkMirror(Url),
@@ -72,24 +72,24 @@ impl Config {
     }
 
     /// Where `address` may come from, in order.
-    pub fn places(&self, address: &Address, environment: &Environment) -> Vec<Place> {
+    pub fn sources(&self, address: &Address, environment: &Environment) -> Vec<SourceSpec> {
         let Some(installation) = &self.installation else {
             let local: Vec<_> = implied_mirrors(environment)
                 .into_iter()
                 .filter(|root| address.folder_in(root).is_dir())
-                .map(Place::FilesystemMirror)
+                .map(SourceSpec::FilesystemMirror)
                 .collect();
-            return if local.is_empty() { vec![Place::Registry] } else { local };
+            return if local.is_empty() { vec![SourceSpec::Registry] } else { local };
         };
         let any_match = |patterns: &[Pattern]| patterns.iter().any(|it| it.matches(address));
         (installation.methods.iter())
             .filter(|method| method.include.is_empty() || any_match(&method.include))
             .filter(|method| !any_match(&method.exclude))
-            .map(|method| method.place.clone())
+            .map(|method| method.source.clone())
             .collect()
     }
 
-    /// Adds one file's settings. Those that have no bearing on providers are passed over.
+    /// Adds one file's settings. Those that do not concern providers are ignored.
     fn merge(&mut self, file: &Path, text: &str, environment: &Environment) -> Result<()> {
         for (key, value) in hcl::parse(text)? {
             match key.as_str() {
@@ -127,7 +127,8 @@ impl Config {
                 "host" => {
                     for (host, block) in value.entries() {
                         let url = block.get("services").and_then(|it| it.get("providers.v1"));
-                        if let Some((host, url)) = normal_host(host).zip(url.and_then(Value::text))
+                        if let Some((host, url)) =
+                            canonical_host(host).zip(url.and_then(Value::text))
                         {
                             let url = https_url(url, "providers.v1")?;
                             self.registry_urls.insert(host, url);
@@ -167,11 +168,11 @@ impl Method {
         let required = |key: &str| {
             (block.get(key).and_then(Value::text)).ok_or_else(|| error!("{kind} needs a `{key}`"))
         };
-        let place = match kind {
-            "direct" => Place::Registry,
-            "filesystem_mirror" => Place::FilesystemMirror(required("path")?.into()),
-            "network_mirror" => Place::NetworkMirror(https_url(required("url")?, kind)?),
-            "oci_mirror" => Place::OciMirror,
+        let source = match kind {
+            "direct" => SourceSpec::Registry,
+            "filesystem_mirror" => SourceSpec::FilesystemMirror(required("path")?.into()),
+            "network_mirror" => SourceSpec::NetworkMirror(https_url(required("url")?, kind)?),
+            "oci_mirror" => SourceSpec::OciMirror,
             _ => {
                 return Err(error!(
                     "{kind:?} is not an installation method. \
@@ -180,7 +181,7 @@ impl Method {
             }
         };
         let patterns = |key| strings(block, key)?.map(str::parse).collect::<Result<_>>();
-        Ok(Self { place, include: patterns("include")?, exclude: patterns("exclude")? })
+        Ok(Self { source, include: patterns("include")?, exclude: patterns("exclude")? })
     }
 }
 
@@ -273,8 +274,8 @@ mod tests {
         Config::load(&environment.collect(), &|_| {})
     }
 
-    fn places(config: &Config, address: &str) -> Vec<Place> {
-        config.places(&address.parse().unwrap(), &Environment::default())
+    fn sources(config: &Config, address: &str) -> Vec<SourceSpec> {
+        config.sources(&address.parse().unwrap(), &Environment::default())
     }
 
     #[test]
@@ -295,16 +296,16 @@ mod tests {
               {"path": "/b", "include": null}],
             "network_mirror": {"url": "https://mirror.example/p/", "include": ["hashicorp/*"]},
             "direct": [{"exclude": ["hashicorp/*"]}]}]}"#;
-        let folder = |path: &str| Place::FilesystemMirror(path.into());
-        let network = Place::NetworkMirror("https://mirror.example/p/".parse().unwrap());
+        let folder = |path: &str| SourceSpec::FilesystemMirror(path.into());
+        let network = SourceSpec::NetworkMirror("https://mirror.example/p/".parse().unwrap());
         for text in [hcl, &hcl.replace('\n', "\r\n"), json] {
             let config = load(&[(".terraformrc", text)], &[]).unwrap();
-            assert_eq!(places(&config, "random"), [folder("/b"), network.clone()]);
+            assert_eq!(sources(&config, "random"), [folder("/b"), network.clone()]);
             assert_eq!(
-                places(&config, "example.com/a/b"),
-                [folder("/a"), folder("/b"), Place::Registry]
+                sources(&config, "example.com/a/b"),
+                [folder("/a"), folder("/b"), SourceSpec::Registry]
             );
-            assert_eq!(places(&config, "example.com/x/b"), [folder("/b"), Place::Registry]);
+            assert_eq!(sources(&config, "example.com/x/b"), [folder("/b"), SourceSpec::Registry]);
             assert_eq!(
                 config.dev_override(&"acme/widget".parse().unwrap()),
                 Some(Path::new("/src/widget"))

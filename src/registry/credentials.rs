@@ -8,7 +8,7 @@ use std::process::Command;
 use serde::Deserialize;
 
 use super::Platform;
-use super::address::normal_host;
+use super::address::canonical_host;
 use super::archive::find_executable;
 use super::environment::Environment;
 use super::error::{Result, error};
@@ -35,9 +35,9 @@ impl Credentials {
         }
     }
 
-    /// The last token given for a host is the one that counts.
+    /// Replaces any earlier token for the host.
     pub fn add(&mut self, host: &str, token: &str) {
-        if let Some(host) = normal_host(host) {
+        if let Some(host) = canonical_host(host) {
             let token = Some(token.trim().to_owned());
             self.tokens.get_mut().insert(host, token);
         }
@@ -55,7 +55,7 @@ impl Credentials {
 }
 
 /// How to supply a token for `host`, as the end of a sentence.
-pub(super) fn how_to_log_in(host: &str) -> String {
+pub(super) fn where_to_put_token(host: &str) -> String {
     // A shell cannot set a variable with a colon in its name.
     if host.contains(':') {
         return format!("in a `credentials \"{host}\"` block of your CLI config");
@@ -89,8 +89,8 @@ impl Helper {
             .output()
             .map_err(|cause| error!("cannot run {}: {cause}", program.display()))?;
         if !output.status.success() {
-            let complaint = String::from_utf8_lossy(&output.stderr);
-            return Err(error!("{name} failed for {host}: {}", complaint.trim()));
+            let stderr = String::from_utf8_lossy(&output.stderr);
+            return Err(error!("{name} failed for {host}: {}", stderr.trim()));
         }
         // The parser's own message could quote the token.
         let answer: Answer = serde_json::from_slice(&output.stdout)

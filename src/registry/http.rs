@@ -1,4 +1,4 @@
-//! HTTP as an installer needs it: retries, size limits, progress, and tokens that stay with their host.
+//! HTTP requests with retries, size limits and progress. A token is sent only to its own host.
 
 use std::cell::OnceCell;
 use std::io::{self, Read, Write};
@@ -13,7 +13,7 @@ use ureq::tls::{Certificate, RootCerts, TlsConfig};
 use ureq::{Agent, Body};
 use url::{Position, Url};
 
-use super::credentials::{Credentials, how_to_log_in};
+use super::credentials::{Credentials, where_to_put_token};
 use super::environment::Environment;
 use super::error::{Error, Result, error};
 use super::{Event, Events, proxy};
@@ -23,9 +23,9 @@ const MAX_DOWNLOAD_BYTES: u64 = 2 << 30;
 const MAX_REDIRECTS: usize = 10;
 const DEFAULT_RETRIES: u32 = 2;
 const DEFAULT_TIMEOUT_SECONDS: u32 = 10;
-const FIRST_PAUSE: Duration = Duration::from_millis(500);
-const LONGEST_PAUSE: Duration = Duration::from_secs(30);
-const LONGEST_STALL: Duration = Duration::from_secs(60);
+const FIRST_BACKOFF: Duration = Duration::from_millis(500);
+const MAX_BACKOFF: Duration = Duration::from_secs(30);
+const READ_TIMEOUT: Duration = Duration::from_secs(60);
 const PROGRESS_INTERVAL: Duration = Duration::from_millis(250);
 const SYSTEM_CA_FOLDERS: [&str; 2] = ["/etc/ssl/certs", "/etc/pki/tls/certs"];
 
@@ -45,16 +45,16 @@ pub(super) struct Document<T> {
 
 /// Why one attempt failed.
 enum Failure {
-    Lasting(Error),
+    Permanent(Error),
     /// Worth another try, after the pause that the server asked for, if it did.
-    Passing(Error, Option<Duration>),
+    Transient(Error, Option<Duration>),
 }
 
 type Attempt<T> = std::result::Result<T, Failure>;
 
 impl<E: Into<Error>> From<E> for Failure {
     fn from(error: E) -> Self {
-        Self::Lasting(error.into())
+        Self::Permanent(error.into())
     }
 }
 
@@ -67,12 +67,12 @@ impl<'a> Http<'a> {
         Self { environment, credentials, events, agent: OnceCell::new() }
     }
 
-    /// Gets a document with the token for `host`. `None` means that the server has no such thing.
+    /// Gets a document with the token for `host`. `None` means 404.
     pub fn json<T: DeserializeOwned>(&self, url: &Url, host: &str) -> Result<Option<Document<T>>> {
         if url.scheme() != "https" {
             return Err(error!(
                 "{host} points to {}, which is not HTTPS. Tell its operator",
-                shown(url)
+                redacted(url)
             ));
         }
         self.retry("TF_REGISTRY_DISCOVERY_RETRY", || {
@@ -83,7 +83,7 @@ impl<'a> Http<'a> {
                 error!(
                     "{} did not answer as a provider registry or mirror does ({cause}). \
                      Check the address, and that no login page or proxy answers in its place",
-                    shown(&url)
+                    redacted(&url)
                 )
             })?;
             Ok(Some(Document { content, url }))
@@ -121,17 +121,17 @@ impl<'a> Http<'a> {
     /// Repeats `attempt` as often as the variable `setting` allows, with doubling pauses.
     fn retry<T>(&self, setting: &str, attempt: impl Fn() -> Attempt<T>) -> Result<T> {
         let retries = self.environment.number(setting).unwrap_or(DEFAULT_RETRIES);
-        let mut pause = FIRST_PAUSE;
+        let mut pause = FIRST_BACKOFF;
         let mut retried = 0;
         loop {
             match attempt() {
                 Ok(value) => return Ok(value),
-                Err(Failure::Lasting(error)) => return Err(error),
-                Err(Failure::Passing(error, _)) if retried == retries => {
+                Err(Failure::Permanent(error)) => return Err(error),
+                Err(Failure::Transient(error, _)) if retried == retries => {
                     return Err(error!("{error} (retries: {retries}; {setting} sets more)"));
                 }
-                Err(Failure::Passing(_, asked)) => {
-                    std::thread::sleep(asked.unwrap_or(pause).min(LONGEST_PAUSE));
+                Err(Failure::Transient(_, asked)) => {
+                    std::thread::sleep(asked.unwrap_or(pause).min(MAX_BACKOFF));
                     pause = pause.saturating_mul(2);
                     retried += 1;
                 }
@@ -144,13 +144,13 @@ impl<'a> Http<'a> {
             error!(
                 "{} is listed but answered 404 Not Found. The release may have been withdrawn: \
                  choose another version, or tell its publisher",
-                shown(url)
+                redacted(url)
             )
         })?;
         Ok(response)
     }
 
-    /// Follows redirects to a success or a 404. The token for `host` is dropped for good at the
+    /// Follows redirects to a success or a 404. The token for `host` is not sent after the
     /// first redirect to another host or port.
     fn open(&self, start: &Url, host: Option<&str>) -> Attempt<Option<(Url, Response<Body>)>> {
         let mut host = host;
@@ -169,22 +169,27 @@ impl<'a> Http<'a> {
                 return Ok(None);
             }
             let target = header_text(&response, header::LOCATION).and_then(|it| url.join(it).ok());
-            let Some(target) = target.filter(|_| status.is_redirection()) else {
-                return Err(refusal(&url, &response, host, token.is_some()));
+            let (true, Some(target)) = (status.is_redirection(), target) else {
+                return Err(status_failure(&url, &response, host, token.is_some()));
             };
             if target.scheme() != "https" && target.scheme() != url.scheme() {
                 return Err(error!(
                     "{} redirects to {}, which is not HTTPS. Tell its operator",
-                    shown(&url),
-                    shown(&target)
+                    redacted(&url),
+                    redacted(&target)
                 )
                 .into());
             }
-            host = host.filter(|_| target.origin() == url.origin());
+            if target.origin() != url.origin() {
+                host = None;
+            }
             url = target;
         }
-        Err(error!("{} redirects more than {MAX_REDIRECTS} times. Tell its operator", shown(start))
-            .into())
+        Err(error!(
+            "{} redirects more than {MAX_REDIRECTS} times. Tell its operator",
+            redacted(start)
+        )
+        .into())
     }
 
     fn authorization(&self, host: &str) -> Result<Option<HeaderValue>> {
@@ -192,7 +197,7 @@ impl<'a> Http<'a> {
             HeaderValue::try_from(format!("Bearer {token}")).map_err(|_| {
                 error!(
                     "the token for {host} holds a line break or a control character. Correct it {}",
-                    how_to_log_in(host)
+                    where_to_put_token(host)
                 )
             })
         };
@@ -211,16 +216,16 @@ impl<'a> Http<'a> {
         }
         let response = request.config().proxy(proxy).build().call();
         response.map_err(|cause| match certificate_problem(&cause) {
-            Some(problem) => Failure::Lasting(error!(
+            Some(problem) => Failure::Permanent(error!(
                 "the certificate of {} is not trusted ({problem}). If a private CA or a proxy \
                  signs it, name a file with that CA's certificate in SSL_CERT_FILE",
-                shown(url)
+                redacted(url)
             )),
-            None => Failure::Passing(
+            None => Failure::Transient(
                 error!(
                     "cannot reach {}{route} ({cause}). Check the network, HTTPS_PROXY and \
                      NO_PROXY; on a closed network, use a mirror made by `trestle providers mirror`",
-                    shown(url)
+                    redacted(url)
                 ),
                 None,
             ),
@@ -265,34 +270,42 @@ impl<'a> Http<'a> {
             .timeout_resolve(Some(timeout))
             .timeout_connect(Some(timeout))
             // A caching mirror may fetch a whole archive before it sends the first byte.
-            .timeout_per_read(Some(timeout.max(LONGEST_STALL)))
+            .timeout_per_read(Some(timeout.max(READ_TIMEOUT)))
             .build();
         Ok(self.agent.get_or_init(|| config.into()))
     }
 }
 
-/// Words a status that is neither success, redirect nor 404. `host` is whose token belongs on the request.
-fn refusal(url: &Url, response: &Response<Body>, host: Option<&str>, had_token: bool) -> Failure {
+/// The failure for a status that is neither success, redirect nor 404. `host` is `None` for a
+/// request that may carry no token.
+fn status_failure(
+    url: &Url,
+    response: &Response<Body>,
+    host: Option<&str>,
+    had_token: bool,
+) -> Failure {
     let status = response.status();
     let advice = match (status.as_u16(), host) {
         (401 | 403, Some(host)) if had_token => {
-            format!("It refused the token for {host}. Put a valid one {}", how_to_log_in(host))
+            format!("It refused the token for {host}. Put a valid one {}", where_to_put_token(host))
         }
-        (401 | 403, Some(host)) => format!("It needs a token. Put one {}", how_to_log_in(host)),
+        (401 | 403, Some(host)) => {
+            format!("It needs a token. Put one {}", where_to_put_token(host))
+        }
         (401 | 403, None) => "Tokens are never sent to a download URL or after a redirect to \
                               another host, so it must work without one. Tell its operator"
             .to_owned(),
         (429, _) => "It is limiting requests. Try again later, or use a mirror".to_owned(),
         _ => "Try again later, or tell its operator".to_owned(),
     };
-    let error = error!("{} answered {status}. {advice}", shown(url));
+    let error = error!("{} answered {status}. {advice}", redacted(url));
     if status == StatusCode::TOO_MANY_REQUESTS
         || (status.is_server_error() && status != StatusCode::NOT_IMPLEMENTED)
     {
         let seconds = header_text(response, header::RETRY_AFTER).and_then(|it| it.parse().ok());
-        return Failure::Passing(error, seconds.map(Duration::from_secs));
+        return Failure::Transient(error, seconds.map(Duration::from_secs));
     }
-    Failure::Lasting(error)
+    Failure::Permanent(error)
 }
 
 fn certificate_problem(error: &ureq::Error) -> Option<&rustls::CertificateError> {
@@ -317,7 +330,7 @@ fn read(url: &Url, response: Response<Body>) -> Attempt<Vec<u8>> {
     Ok(bytes)
 }
 
-/// Copies a body, telling a broken connection, which is retried, from a full disk, which is not.
+/// Copies a body to `sink`. A read error is transient, and a write error is permanent.
 fn copy(
     url: &Url,
     response: Response<Body>,
@@ -342,30 +355,30 @@ fn copy(
                 let error = error!(
                     "the connection to {} broke after {done} bytes ({cause}). \
                      Check the network and try again",
-                    shown(url)
+                    redacted(url)
                 );
-                return Err(Failure::Passing(error, None));
+                return Err(Failure::Transient(error, None));
             }
         }
     }
-    Err(error!("{} is larger than the limit of {} MiB", shown(url), limit >> 20).into())
+    Err(error!("{} is larger than the limit of {} MiB", redacted(url), limit >> 20).into())
 }
 
 /// A URL without its password and query, which often carry secrets.
-pub(super) fn shown(url: &Url) -> String {
+pub(super) fn redacted(url: &Url) -> String {
     let place = &url[Position::BeforeHost..Position::AfterPath];
     format!("{}://{place}", url.scheme())
 }
 
 /// Resolves a link that the document at `base` gave.
-pub(super) fn link(base: &Url, link: &str) -> Result<Url> {
+pub(super) fn resolve_link(base: &Url, link: &str) -> Result<Url> {
     (base.join(link).ok()).filter(|url| matches!(url.scheme(), "https" | "http")).ok_or_else(|| {
-        error!("{} gave a link that is not a web URL. Tell its operator", shown(base))
+        error!("{} gave a link that is not a web URL. Tell its operator", redacted(base))
     })
 }
 
 /// The URL of `path` below `base`, whether or not that ends in a slash.
-pub(super) fn below(base: &Url, path: &str) -> Url {
+pub(super) fn with_path(base: &Url, path: &str) -> Url {
     let mut url = base.clone();
     url.set_path(&format!("{}/{path}", base.path().trim_end_matches('/')));
     url

@@ -1,4 +1,5 @@
-//! The order of an install: a development override, the cache, Terraform's plugin cache, the sources.
+//! Installs a provider from the first of: a development override, the cache, Terraform's plugin
+//! cache, the sources.
 
 use std::fs::Permissions;
 use std::os::unix::fs::PermissionsExt;
@@ -53,26 +54,29 @@ impl<'a> Installer<'a> {
             return Ok(installed(version, Vec::new(), executable));
         }
         let cache = Cache::locate(&self.environment)?;
-        let filled = cache.entries_of(address)?.into_iter().filter(Entry::is_filled);
-        let at_hand: Vec<_> = filled.map(|entry| entry.version).collect();
+        let entries = cache.entries_of(address)?.into_iter().filter(Entry::has_package);
+        let cached_versions: Vec<_> = entries.map(|entry| entry.version).collect();
         let http = self.http();
         let mut catalog = self.catalog(address, &http);
-        let version = catalog.choose(constraint, &at_hand)?;
+        let version = catalog.choose(constraint, &cached_versions)?;
         let entry = cache.entry(address, &version);
 
-        // Only a source can say what to pin, so a copy from another tool is a last resort.
-        let is_vouched_for = |cached: &Cached| !cached.published.is_empty();
-        let fallback = match self.cached(&entry, &[])? {
-            Some(cached) if is_vouched_for(&cached) => {
+        // A copy that another tool cached has no published checksums to pin, so it is used only
+        // if no source has the version.
+        let has_published_checksums = |cached: &Cached| !cached.published.is_empty();
+        let fallback = match self.usable_cached(&entry, &[])? {
+            Some(cached) if has_published_checksums(&cached) => {
                 return Ok(installed(version, cached.published, cached.executable));
             }
             other => other,
         };
         let cached = match catalog.find(&version, &Platform::current()) {
-            Ok(package) => self.fill(&entry, &[], is_vouched_for, package, &http)?,
+            Ok(package) => {
+                self.install_package(&entry, &[], has_published_checksums, package, &http)?
+            }
             Err(failure) => {
                 let fallback = match fallback {
-                    None => self.fill_from_plugin_cache(&entry, &[], &http)?,
+                    None => self.copy_from_plugin_cache(&entry, &[], &http)?,
                     cached => cached,
                 };
                 let Some(cached) = fallback else {
@@ -91,24 +95,24 @@ impl<'a> Installer<'a> {
     pub fn install(&self, release: &Release) -> Result<Installed> {
         let executable = match self.dev_override(&release.address)? {
             Some(executable) => executable,
-            None => self.obtain(release)?.executable,
+            None => self.install_pinned(release)?.executable,
         };
         Ok(Installed { release: release.clone(), executable })
     }
 
-    fn obtain(&self, release: &Release) -> Result<Cached> {
+    fn install_pinned(&self, release: &Release) -> Result<Cached> {
         let pinned = &release.checksums;
         let entry = Cache::locate(&self.environment)?.entry(&release.address, &release.version);
-        if let Some(cached) = self.cached(&entry, pinned)? {
+        if let Some(cached) = self.usable_cached(&entry, pinned)? {
             return Ok(cached);
         }
         let http = self.http();
-        if let Some(cached) = self.fill_from_plugin_cache(&entry, pinned, &http)? {
+        if let Some(cached) = self.copy_from_plugin_cache(&entry, pinned, &http)? {
             return Ok(cached);
         }
         let mut catalog = self.catalog(&release.address, &http);
         let package = catalog.find(&release.version, &Platform::current())?;
-        self.fill(&entry, pinned, |_| true, package, &http)
+        self.install_package(&entry, pinned, |_| true, package, &http)
     }
 
     fn dev_override(&self, address: &Address) -> Result<Option<PathBuf>> {
@@ -131,7 +135,7 @@ impl<'a> Installer<'a> {
         Ok(Some(std::path::absolute(executable)?))
     }
 
-    fn cached(&self, entry: &Entry, pinned: &[String]) -> Result<Option<Cached>> {
+    fn usable_cached(&self, entry: &Entry, pinned: &[String]) -> Result<Option<Cached>> {
         match entry.inspect(pinned)? {
             Contents::Usable(cached) => return Ok(Some(cached)),
             Contents::Nothing => {}
@@ -146,7 +150,7 @@ impl<'a> Installer<'a> {
 
     /// Copies from Terraform's plugin cache. Its writes are not atomic, so as in Terraform an entry
     /// counts only if it matches a pinned checksum, or the user has waived that.
-    fn fill_from_plugin_cache(
+    fn copy_from_plugin_cache(
         &self,
         entry: &Entry,
         pinned: &[String],
@@ -166,21 +170,21 @@ impl<'a> Installer<'a> {
         }
         let package =
             Package { location: Location::Folder(folder), expected: Vec::new(), published: None };
-        self.fill(entry, pinned, |_| true, package, http).map(Some)
+        self.install_package(entry, pinned, |_| true, package, http).map(Some)
     }
 
-    /// Installs `package`, unless another process has meanwhile installed one that `suffices`.
-    fn fill(
+    /// Installs `package`, unless another process has meanwhile cached one that `is_acceptable`.
+    fn install_package(
         &self,
         entry: &Entry,
         pinned: &[String],
-        suffices: impl Fn(&Cached) -> bool,
+        is_acceptable: impl Fn(&Cached) -> bool,
         package: Package,
         http: &Http,
     ) -> Result<Cached> {
         let lock = entry.lock()?;
         if let Contents::Usable(cached) = entry.inspect(pinned)?
-            && suffices(&cached)
+            && is_acceptable(&cached)
         {
             return Ok(cached);
         }
@@ -191,7 +195,7 @@ impl<'a> Installer<'a> {
         let mut published = published.unwrap_or_default();
         published.sort();
         published.dedup();
-        lock.fill(&staged.folder, &staged.executable, staged.checksums, published)
+        lock.commit(&staged.folder, &staged.executable, staged.checksums, published)
     }
 
     fn warn(&self, warning: String) {
@@ -199,7 +203,7 @@ impl<'a> Installer<'a> {
     }
 }
 
-/// Fetches and unpacks `package` in `scratch`, and holds it against its source's checksums.
+/// Fetches and unpacks `package` in `scratch`, and verifies it against its source's checksums.
 pub(super) fn stage(
     address: &Address,
     package: &Package,
@@ -219,7 +223,7 @@ pub(super) fn stage(
             expected.join(" and ")
         ))
     };
-    let refuse = |cause| error!("{location} cannot be installed: {cause}");
+    let not_installable = |cause| error!("{location} cannot be installed: {cause}");
 
     let folder = scratch.join("package");
     let archive = match location {
@@ -237,18 +241,18 @@ pub(super) fn stage(
     let mut checksums = Vec::new();
     if let Some(archive) = &archive {
         checksums.push(checksum::of_archive(archive)?);
-        // An archive that can already be judged is not opened unless it passes.
+        // If only `zh:` checksums are expected, verify the archive before unpacking it.
         if !(expected.iter()).any(|it| it.starts_with(checksum::OF_CONTENTS)) {
             check(&checksums)?;
         }
-        archive::unpack(archive, &folder).map_err(refuse)?;
+        archive::unpack(archive, &folder).map_err(not_installable)?;
     }
     checksums.insert(0, checksum::of_folder(&folder)?);
     check(&checksums)?;
 
     let prefix = address.file_prefix();
     let executable = archive::find_executable(&folder, &prefix)?
-        .ok_or_else(|| refuse(error!("it has no file named {prefix} at its top level")))?;
+        .ok_or_else(|| not_installable(error!("it has no file named {prefix} at its top level")))?;
     fs_err::set_permissions(&executable, Permissions::from_mode(0o755))?;
     Ok(Staged { archive, folder, executable, checksums })
 }

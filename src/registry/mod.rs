@@ -1,8 +1,8 @@
 //! Finds, verifies and caches provider binaries.
 //!
-//! Everything here blocks. The user's CLI config decides which sources a provider may come from;
-//! the catalog asks them in order; the installer checks what they supply and moves it into the
-//! cache in one rename.
+//! All I/O here is blocking. The user's CLI config lists the sources that a provider may come from.
+//! The catalog queries them in order. The installer verifies the package and moves it into the
+//! cache with one rename.
 
 mod address;
 mod archive;
@@ -84,7 +84,7 @@ pub fn install(release: &Release, events: &dyn Fn(Event)) -> Result<Installed, E
         .map_err(|error| error.while_fetching(&release.address, &release.version))
 }
 
-/// Like [`resolve`], for a user who asked for the download: it is not an automatic acquisition.
+/// Like [`resolve`], but downloads even if automatic plugin acquisition is disabled. For commands.
 pub fn prefetch(
     address: &Address,
     constraint: &Constraint,

@@ -30,7 +30,7 @@ pub(super) fn for_url(url: &Url, environment: &Environment) -> Result<Option<Pro
     (either_case(&variable).map(|proxy| Proxy::new(proxy.trim()).map_err(invalid))).transpose()
 }
 
-/// A proxy's loopback is not ours.
+/// Loopback requests bypass the proxy, which would connect to its own machine.
 fn is_loopback(url: &Url) -> bool {
     url.host().is_some_and(|host| match host {
         Host::Domain(name) => name == "localhost",

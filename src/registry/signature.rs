@@ -51,35 +51,35 @@ fn signed_by(key: &SignedPublicKey, signature: &Signature, text: &[u8]) -> Optio
         let mut subkeys = key.public_subkeys.iter();
         let subkey = subkeys.find(|subkey| signature.verify(&subkey.key, text).is_ok())?;
         let binding = signing_binding(key, subkey)?;
-        has_passed(subkey.key.created_at(), binding.key_expiration_time())
+        has_expired(subkey.key.created_at(), binding.key_expiration_time())
     };
     let lifetime = newest_self_signature(key).and_then(Signature::key_expiration_time);
     let signed_at = signature.created().unwrap_or_default();
     Some(Signer {
         key_id: primary.legacy_key_id().to_string().to_ascii_uppercase(),
         expired: subkey_expired
-            || has_passed(primary.created_at(), lifetime)
-            || has_passed(signed_at, signature.signature_expiration_time()),
+            || has_expired(primary.created_at(), lifetime)
+            || has_expired(signed_at, signature.signature_expiration_time()),
     })
 }
 
-/// The primary key's latest word on `subkey`, provided that it lets the subkey sign, the subkey
-/// signed it in return, and it was never revoked.
+/// The newest binding signature of `subkey`, if the subkey is not revoked, and the binding has the
+/// signing flag and a valid back signature.
 fn signing_binding<'a>(
     key: &SignedPublicKey,
     subkey: &'a SignedPublicSubKey,
 ) -> Option<&'a Signature> {
     let primary = &key.primary_key;
-    let genuine = (subkey.signatures.iter())
+    let verified = (subkey.signatures.iter())
         .filter(|it| it.verify_subkey_binding(primary, &subkey.key).is_ok());
     let is_revocation = |it: &Signature| it.typ() == Some(SignatureType::SubkeyRevocation);
-    if genuine.clone().any(is_revocation) {
+    if verified.clone().any(is_revocation) {
         return None;
     }
-    let binding = genuine.max_by_key(|it| it.created())?;
-    let consent = binding.embedded_signature()?;
-    let consents = consent.verify_primary_key_binding(&subkey.key, primary);
-    (binding.key_flags().sign() && consents.is_ok()).then_some(binding)
+    let binding = verified.max_by_key(|it| it.created())?;
+    let back_signature = binding.embedded_signature()?;
+    let back_check = back_signature.verify_primary_key_binding(&subkey.key, primary);
+    (binding.key_flags().sign() && back_check.is_ok()).then_some(binding)
 }
 
 /// The signature that states the key's lifetime. Publishers extend a key by adding a newer one.
@@ -93,15 +93,15 @@ fn newest_self_signature(key: &SignedPublicKey) -> Option<&Signature> {
     on_users.chain(direct).max_by_key(|it| it.created())
 }
 
-fn has_passed(start: Timestamp, lifetime: Option<ExpirationDuration>) -> bool {
+fn has_expired(start: Timestamp, lifetime: Option<ExpirationDuration>) -> bool {
     let seconds = lifetime.and_then(ExpirationDuration::as_secs);
     seconds.is_some_and(|seconds| {
         SystemTime::from(start) + Duration::from_secs(seconds.into()) < SystemTime::now()
     })
 }
 
-/// The files in `signature/` come from GnuPG: one RSA key with a signing subkey, exported at four
-/// points of its life, and a signature by each over `TEXT`.
+/// The files in `signature/` come from GnuPG: one RSA key with a signing subkey, exported when
+/// expired, extended, with its subkey revoked and revoked, and a signature by each over `TEXT`.
 #[cfg(test)]
 mod tests {
     use super::*;

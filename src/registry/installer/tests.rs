@@ -91,14 +91,14 @@ fn assert_fails<T: std::fmt::Debug>(result: Result<T>, cause: &str) {
     assert!(message.contains(cause), "{message}");
 }
 
-fn ours() -> String {
+fn this_platform() -> String {
     Platform::current().to_string()
 }
 
 #[test]
 fn the_newest_match_is_taken_from_either_layout() {
     let home = Home::new();
-    home.packed("1.2.0", &ours(), "packed");
+    home.packed("1.2.0", &this_platform(), "packed");
     home.unpacked("mirror", "1.10.0", "unpacked");
     home.unpacked("mirror", "2.0.0-rc1", "prerelease");
     for (constraint, content) in
@@ -117,13 +117,13 @@ fn the_newest_match_is_taken_from_either_layout() {
 fn pins_cover_every_platform_and_refuse_a_changed_release() {
     let home = Home::new();
     home.packed("1.0.0", "plan9_mips", "other");
-    assert_fails(home.resolve("1.0.0"), &format!("has no build for {}", ours()));
-    home.packed("1.0.0", &ours(), "first");
+    assert_fails(home.resolve("1.0.0"), &format!("has no build for {}", this_platform()));
+    home.packed("1.0.0", &this_platform(), "first");
     let release = home.resolve("").unwrap().release;
     let kinds = Vec::from_iter(release.checksums.iter().map(|it| &it[..3]));
     assert_eq!(kinds, ["h1:", "zh:", "zh:"]);
 
-    home.packed("1.0.0", &ours(), "second");
+    home.packed("1.0.0", &this_platform(), "second");
     assert_eq!(home.install(&release).unwrap(), "first");
     home.remove(".pulumi");
     assert_fails(home.install(&release), "not among those pinned");
@@ -134,7 +134,7 @@ fn pins_cover_every_platform_and_refuse_a_changed_release() {
 #[test]
 fn a_cached_release_needs_no_source() {
     let home = Home::new();
-    home.packed("1.0.0", &ours(), "content");
+    home.packed("1.0.0", &this_platform(), "content");
     let release = home.resolve("").unwrap().release;
     home.remove("mirror");
     assert_eq!(home.install(&release).unwrap(), "content");
@@ -145,7 +145,7 @@ fn a_cached_release_needs_no_source() {
 #[test]
 fn a_damaged_cache_entry_is_fetched_again_and_a_touched_one_is_not() {
     let home = Home::new();
-    home.packed("1.0.0", &ours(), "content");
+    home.packed("1.0.0", &this_platform(), "content");
     let Installed { release, executable } = home.resolve("").unwrap();
     fs::write(&executable, "damaged").unwrap();
     assert_eq!(home.install(&release).unwrap(), "content");
@@ -165,16 +165,16 @@ fn the_go_bridges_copy_is_used_but_nothing_is_pinned_from_it() {
     home.warned("pinning no checksums");
     assert_eq!(home.install(&release).unwrap(), "theirs");
 
-    home.packed("1.0.0", &ours(), "published");
+    home.packed("1.0.0", &this_platform(), "published");
     let release = home.resolve("").unwrap().release;
     assert_eq!(release.checksums.len(), 2);
     assert_eq!(home.install(&release).unwrap(), "published");
 }
 
 #[test]
-fn the_plugin_cache_supplies_only_what_a_pin_or_the_user_vouches_for() {
+fn the_plugin_cache_is_used_only_with_a_matching_pin_or_the_waiver() {
     let mut home = Home::new();
-    home.packed("1.0.0", &ours(), "content");
+    home.packed("1.0.0", &this_platform(), "content");
     let pinned = home.resolve("").unwrap().release;
     let unpinned = Release { checksums: vec![], ..pinned.clone() };
     home.remove("mirror");
@@ -195,7 +195,7 @@ fn the_plugin_cache_supplies_only_what_a_pin_or_the_user_vouches_for() {
 #[test]
 fn a_development_override_wins_over_pins_and_says_so() {
     let home = Home::new();
-    home.packed("1.0.0", &ours(), "released");
+    home.packed("1.0.0", &this_platform(), "released");
     let release = home.resolve("").unwrap().release;
     home.configure(r#"dev_overrides { "example.com/acme/widget" = "~/build" }"#);
     assert_fails(home.install(&release), "holds no terraform-provider-widget");
@@ -206,7 +206,7 @@ fn a_development_override_wins_over_pins_and_says_so() {
 }
 
 #[test]
-fn turning_downloads_off_leaves_the_folders() {
+fn filesystem_mirrors_work_when_downloads_are_disabled() {
     let mut home = Home::new();
     home.variables.insert(NO_DOWNLOADS, "true".into());
     home.configure(r#"oci_mirror {} filesystem_mirror { path = "~/mirror" }"#);
@@ -233,7 +233,7 @@ fn a_mirror_made_by_terraform_is_pointed_out() {
 }
 
 #[test]
-fn a_folder_that_terraform_searches_unasked_is_a_mirror() {
+fn an_implied_mirror_is_searched_without_a_config() {
     let mut home = Home::new();
     home.variables.insert(NO_DOWNLOADS, "true".into());
     fs::remove_file(home.path(".tofurc")).unwrap();
@@ -244,7 +244,7 @@ fn a_folder_that_terraform_searches_unasked_is_a_mirror() {
 #[test]
 fn a_written_mirror_satisfies_the_pins_of_its_source() {
     let home = Home::new();
-    home.packed("1.0.0", &ours(), "packed");
+    home.packed("1.0.0", &this_platform(), "packed");
     home.unpacked("mirror", "2.0.0", "unpacked");
     let releases = ["1.0.0", "2.0.0"].map(|version| {
         let (platforms, out) = ([Platform::current()], home.path("out"));

@@ -64,7 +64,7 @@ impl Source for FilesystemMirror<'_> {
             return Ok(None);
         };
         let (.., location) = builds.remove(ours);
-        // The other builds are hashed so that what is pinned here also installs there.
+        // Hash the other platforms' builds too, so that the pinned checksums cover them.
         let published = builds.iter().filter_map(|(.., other)| match other {
             Location::Archive(path) => Some(checksum::of_archive(path)),
             Location::Folder(path) => Some(checksum::of_folder(path)),

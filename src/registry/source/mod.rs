@@ -1,4 +1,4 @@
-//! The places that supply provider packages.
+//! The registries and mirrors that supply provider packages.
 
 mod filesystem_mirror;
 mod network_mirror;
@@ -15,14 +15,14 @@ pub(super) use self::network_mirror::{Archive, Archives, NetworkMirror, Versions
 pub(super) use self::registry::Registry;
 use super::Platform;
 use super::error::Result;
-use super::http::shown;
+use super::http::redacted;
 
-/// One place's offer of one provider. It displays as a noun phrase: "the mirror /srv/providers".
+/// A registry or mirror, queried for one provider. It displays as a noun phrase: "the mirror /srv/providers".
 pub(super) trait Source: fmt::Display {
-    /// The versions on offer, for any platform; none if the provider is unknown here.
+    /// The available versions, for any platform; none if the provider is unknown here.
     fn versions(&self) -> Result<Vec<Version>>;
 
-    /// The package of a version on offer, or `None` if there is no build for `platform`.
+    /// The package of an available version, or `None` if there is no build for `platform`.
     fn package(&self, version: &Version, platform: &Platform) -> Result<Option<Package>>;
 }
 
@@ -31,8 +31,8 @@ pub(super) struct Package {
     pub location: Location,
     /// The source's checksums for this package, of which one must match.
     pub expected: Vec<String>,
-    /// The source's checksums for this version on every platform. `None` for another tool's copy,
-    /// which nothing should be pinned from.
+    /// The source's checksums for this version on every platform. `None` for a copy from
+    /// Terraform's plugin cache, whose checksums must not be pinned.
     pub published: Option<Vec<String>>,
 }
 
@@ -45,7 +45,7 @@ pub(super) enum Location {
 impl fmt::Display for Location {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match self {
-            Self::Download(url) => f.write_str(&shown(url)),
+            Self::Download(url) => f.write_str(&redacted(url)),
             Self::Archive(path) | Self::Folder(path) => path.display().fmt(f),
         }
     }

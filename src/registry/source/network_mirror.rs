@@ -10,7 +10,7 @@ use url::{Position, Url};
 
 use super::{Location, Package, Source, null_as_empty};
 use crate::registry::error::Result;
-use crate::registry::http::{Document, Http, below, link, shown};
+use crate::registry::http::{Document, Http, redacted, resolve_link, with_path};
 use crate::registry::{Address, Platform};
 
 pub struct NetworkMirror<'a> {
@@ -43,7 +43,7 @@ pub struct Archive {
 
 impl NetworkMirror<'_> {
     fn get<T: DeserializeOwned>(&self, name: &str) -> Result<Option<Document<T>>> {
-        let url = below(&self.base, &format!("{}/{name}.json", self.address));
+        let url = with_path(&self.base, &format!("{}/{name}.json", self.address));
         let host = &self.base[Position::BeforeHost..Position::AfterPort];
         self.http.json(&url, host)
     }
@@ -64,7 +64,7 @@ impl Source for NetworkMirror<'_> {
             return Ok(None);
         };
         Ok(Some(Package {
-            location: Location::Download(link(&url, &ours.url)?),
+            location: Location::Download(resolve_link(&url, &ours.url)?),
             expected: ours.hashes.clone(),
             published: Some((content.archives.into_values()).flat_map(|it| it.hashes).collect()),
         }))
@@ -73,6 +73,6 @@ impl Source for NetworkMirror<'_> {
 
 impl fmt::Display for NetworkMirror<'_> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(f, "the mirror {}", shown(&self.base))
+        write!(f, "the mirror {}", redacted(&self.base))
     }
 }

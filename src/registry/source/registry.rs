@@ -14,16 +14,16 @@ use crate::registry::address::OPENTOFU_REGISTRY;
 use crate::registry::checksum::OF_ARCHIVE;
 use crate::registry::environment::Environment;
 use crate::registry::error::{Result, error};
-use crate::registry::http::{Document, Http, below, link, shown};
+use crate::registry::http::{Document, Http, redacted, resolve_link, with_path};
 use crate::registry::{Address, Event, Events, Platform, signature};
 
-const DO_NOT_TRUST: &str = "The release may have been tampered with, so nothing was installed. \
+const TAMPERING_ADVICE: &str = "The release may have been tampered with, so nothing was installed. \
                             Tell its publisher, or choose another version";
 
 /// The registry that a provider's address names.
 pub struct Registry<'a> {
     pub address: &'a Address,
-    /// Where the API is. Found by discovery unless the CLI config says.
+    /// The API's base URL: from a `host` block of the CLI config, or else from service discovery.
     pub base: OnceCell<Url>,
     pub http: &'a Http<'a>,
     pub environment: &'a Environment,
@@ -103,7 +103,7 @@ impl Source for Registry<'_> {
             return Ok(None);
         };
         content.check_usable(platform)?;
-        let sums = self.http.bytes(&link(&url, &content.shasums_url)?)?;
+        let sums = self.http.bytes(&resolve_link(&url, &content.shasums_url)?)?;
         self.check_signature(&content, &url, &sums)?;
 
         let sums = String::from_utf8_lossy(&sums);
@@ -115,7 +115,7 @@ impl Source for Registry<'_> {
         {
             return Err(error!(
                 "the checksum that {self} gives for {} is not the one in the release's \
-                 SHA256SUMS file. {DO_NOT_TRUST}",
+                 SHA256SUMS file. {TAMPERING_ADVICE}",
                 content.filename
             ));
         }
@@ -127,7 +127,7 @@ impl Source for Registry<'_> {
             }
         }
         Ok(Some(Package {
-            location: Location::Download(link(&url, &content.download_url)?),
+            location: Location::Download(resolve_link(&url, &content.download_url)?),
             expected: vec![expected],
             published: Some(published),
         }))
@@ -138,7 +138,7 @@ impl Registry<'_> {
     fn get<T: DeserializeOwned>(&self, path: &str) -> Result<Option<Document<T>>> {
         let address = self.address;
         let path = format!("{}/{}/{path}", address.namespace(), address.name());
-        self.http.json(&below(self.base()?, &path), address.host())
+        self.http.json(&with_path(self.base()?, &path), address.host())
     }
 
     fn base(&self) -> Result<&Url> {
@@ -155,7 +155,7 @@ impl Registry<'_> {
                  Check the host in the address"
             ));
         };
-        let base = link(&url, &path)?;
+        let base = resolve_link(&url, &path)?;
         Ok(self.base.get_or_init(|| base))
     }
 
@@ -175,9 +175,9 @@ impl Registry<'_> {
             self.warn("the registry has no signing key for it, so no signature was checked".into());
             return Ok(());
         }
-        let url = link(url, &download.shasums_signature_url)?;
+        let url = resolve_link(url, &download.shasums_signature_url)?;
         let signer = signature::verify(sums, &self.http.bytes(&url)?, &keys).map_err(|cause| {
-            error!("the signature {} is not valid: {cause}. {DO_NOT_TRUST}", shown(&url))
+            error!("the signature {} is not valid: {cause}. {TAMPERING_ADVICE}", redacted(&url))
         })?;
         if signer.expired {
             let fact = format!("the signing key {} or its signature has expired", signer.key_id);
@@ -210,8 +210,9 @@ impl Download {
                 self.os, self.arch
             ));
         }
-        let is_spoken = |protocol: &String| matches!(protocol.split('.').next(), Some("5" | "6"));
-        if !self.protocols.is_empty() && !self.protocols.iter().any(is_spoken) {
+        let is_supported =
+            |protocol: &String| matches!(protocol.split('.').next(), Some("5" | "6"));
+        if !self.protocols.is_empty() && !self.protocols.iter().any(is_supported) {
             return Err(error!(
                 "this release speaks plugin protocol {}, and Trestle speaks 5 and 6. \
                  Choose another version",

@@ -1,4 +1,4 @@
-//! A loopback HTTPS server with a private CA, which answers as it is told and records who asked.
+//! A loopback HTTPS server with a private CA, which gives scripted replies and logs requests.
 
 use std::collections::BTreeMap;
 use std::io::{self, BufRead, BufReader, Read, Write};
@@ -61,14 +61,14 @@ impl From<Value> for Reply {
 
 #[derive(Clone, Debug)]
 pub struct Request {
-    /// `CONNECT` for a request to act as a proxy, which the server meets by tunnelling to itself.
+    /// `CONNECT` for a request to act as a proxy, after which the server answers as the target too.
     pub path: String,
     pub authorization: Option<String>,
 }
 
 #[derive(Default)]
 struct Site {
-    /// The last reply for a path is given next, and is used up unless it is the only one.
+    /// A stack of replies for each path. The top one is popped, unless it is the only one.
     replies: BTreeMap<String, Vec<Reply>>,
     token: Option<String>,
     log: Vec<Request>,
@@ -89,7 +89,7 @@ impl Server {
         thread::spawn(move || {
             for socket in listener.incoming().flatten() {
                 let site = site.clone();
-                thread::spawn(move || converse(socket, &site));
+                thread::spawn(move || serve_connection(socket, &site));
             }
         });
         server
@@ -149,7 +149,7 @@ impl Site {
 }
 
 /// Answers one request.
-fn converse(mut socket: TcpStream, site: &Mutex<Site>) -> io::Result<()> {
+fn serve_connection(mut socket: TcpStream, site: &Mutex<Site>) -> io::Result<()> {
     let mut first = [0];
     socket.peek(&mut first)?;
     if first == *b"C" {
