@@ -151,7 +151,8 @@ fn wrap_makes_a_plugin_and_may_remake_it() {
     assert_eq!(manifest()["package"]["includes"], json!(["x_a", "x_b"]));
     assert_eq!(home.run("out/pulumi-resource-x", "-version"), "1.2.3");
 
-    home.run(TRESTLE, "wrap ./terraform-provider-x_v1.2.3 2.0.0 --out out");
+    home.run(TRESTLE, "wrap ./terraform-provider-x_v1.2.3 2.0.0 --out out --delete-before-replace");
+    assert_eq!(manifest()["package"]["trestle"]["deleteBeforeReplace"], true);
     assert_eq!(home.list("out"), ["pulumi-resource-x", "trestle.json"]);
     let provider = home.path("terraform-provider-x_v1.2.3").canonicalize().unwrap();
     assert_eq!(manifest()["package"]["local"]["path"], json!(provider));

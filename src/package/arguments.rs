@@ -25,6 +25,9 @@ pub struct Arguments {
     /// Leave out these resources, data sources and functions
     #[arg(long, value_name = "NAMES", value_delimiter = ',')]
     exclude: Vec<String>,
+    /// Replace resources in Terraform's order: delete the old object, then create the new one
+    #[arg(long)]
+    delete_before_replace: bool,
 }
 
 #[derive(Parser)]
@@ -76,7 +79,8 @@ impl Arguments {
                 "{both} is in both --include and --exclude. Remove it from one of them"
             )));
         }
-        Ok(Package { name, version, source, includes, excludes })
+        let deletes_first = self.delete_before_replace;
+        Ok(Package { name, version, source, deletes_first, includes, excludes })
     }
 }
 
@@ -101,6 +105,16 @@ mod tests {
         let typed = package(&["--include", "x_b, x_a,", path, "--include=x_c", "--exclude", "x_d"]);
         let clean = package(&[path, "--include=x_a,x_b,x_c", "--exclude=x_d"]);
         assert_eq!(typed.unwrap(), clean.unwrap());
+    }
+
+    #[test]
+    fn the_replacement_order_is_stored_only_when_it_is_asked_for() {
+        let path = "./terraform-provider-x";
+        let plain = package(&[path]).unwrap();
+        assert!(!plain.deletes_first);
+        assert_eq!(plain.to_value(), br#"{"local":{"path":"./terraform-provider-x"}}"#);
+        let ordered = package(&["--delete-before-replace", path]).unwrap();
+        assert!(Package::from_value(&ordered.to_value()).unwrap().deletes_first);
     }
 
     #[test]

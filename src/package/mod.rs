@@ -22,6 +22,8 @@ pub struct Package {
     /// Strict semver, without a leading `v`.
     pub version: String,
     pub source: Source,
+    /// Whether every replacement deletes the old object before it creates the new one.
+    pub deletes_first: bool,
     includes: BTreeSet<String>,
     excludes: BTreeSet<String>,
 }

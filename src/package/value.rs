@@ -9,7 +9,10 @@ use serde_json::{Value as Json, json};
 
 use super::{Error, FileName, Package, Source, UNKNOWN_VERSION, check_format};
 
-const FORMAT: u64 = 1;
+/// The newest format. It adds `deleteBeforeReplace`, which a reader must not ignore.
+const FORMAT: u64 = 2;
+/// The format written for a value that needs nothing newer.
+const FIRST_FORMAT: u64 = 1;
 
 /// The fields are in the Go bridge's order, so that a value that it wrote is written back unchanged.
 #[derive(Default, Serialize, Deserialize)]
@@ -41,6 +44,7 @@ struct Local {
 }
 
 #[derive(Default, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
 struct Extras {
     format: u64,
     /// A local binary's version.
@@ -50,6 +54,8 @@ struct Extras {
     fingerprint: Option<String>,
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     checksums: Vec<String>,
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    delete_before_replace: bool,
 }
 
 impl Package {
@@ -67,7 +73,8 @@ impl Package {
         let format = json["trestle"]["format"].as_u64().unwrap_or_default();
         check_format("the package's parameter value", format, FORMAT)?;
         let stored: Stored = serde_json::from_value(json).map_err(unreadable)?;
-        let Extras { version, fingerprint, checksums, .. } = stored.trestle.unwrap_or_default();
+        let Extras { version, fingerprint, checksums, delete_before_replace, .. } =
+            stored.trestle.unwrap_or_default();
         let (source, version) = match (stored.remote, stored.local) {
             (Some(Remote { url, version }), None) => {
                 (Source::Remote { address: url, checksums }, version)
@@ -84,6 +91,7 @@ impl Package {
             name: name.unwrap_or_else(|| go_bridge_name(&source).to_owned()),
             version,
             source,
+            deletes_first: delete_before_replace,
             includes: stored.includes.unwrap_or_default(),
             excludes: stored.excludes.unwrap_or_default(),
         })
@@ -101,7 +109,7 @@ impl Package {
             provider_name: (self.name != go_bridge_name(&self.source)).then(|| self.name.clone()),
             ..Stored::default()
         };
-        let mut extras = Extras::default();
+        let mut extras = Extras { delete_before_replace: self.deletes_first, ..Extras::default() };
         let version = self.version.clone();
         match self.source.clone() {
             Source::Remote { address, checksums } => {
@@ -114,8 +122,8 @@ impl Package {
                 extras.fingerprint = fingerprint;
             }
         }
-        stored.trestle =
-            (extras != Extras::default()).then_some(Extras { format: FORMAT, ..extras });
+        let format = if self.deletes_first { FORMAT } else { FIRST_FORMAT };
+        stored.trestle = (extras != Extras::default()).then_some(Extras { format, ..extras });
         stored
     }
 }
@@ -163,6 +171,11 @@ mod tests {
                 "d",
                 "1.0.0",
             ),
+            (
+                r#"{"remote":{"url":"a.b/c/d","version":"1.0.0"},"trestle":{"format":2,"deleteBeforeReplace":true}}"#,
+                "d",
+                "1.0.0",
+            ),
         ] {
             let package = Package::from_value(value.as_bytes()).unwrap();
             assert_eq!((&*package.name, &*package.version), (name, version));
@@ -178,7 +191,7 @@ mod tests {
             ("{}", "exactly one of"),
             (r#"{"remote":{"url":"a","version":"1.0.0"},"local":{"path":"b"}}"#, "exactly one of"),
             (r#"{"remote":{"url":"a","version":"latest"}}"#, "\"latest\" is no version"),
-            (r#"{"local":7,"trestle":{"format":2}}"#, "Upgrade Trestle"),
+            (r#"{"local":7,"trestle":{"format":3}}"#, "Upgrade Trestle"),
         ] {
             let error = Package::from_value(value.as_bytes()).unwrap_err().to_string();
             assert!(error.contains(cause), "{value}: {error}");
