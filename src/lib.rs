@@ -16,6 +16,7 @@ mod pulumi;
 mod quirks;
 mod registry;
 mod schema;
+mod secrecy;
 mod server;
 mod settings;
 mod state;

@@ -13,7 +13,34 @@ pub const NO_QUIRKS: &str = "TRESTLE_NO_QUIRKS";
 /// Whether function results carry secret marks.
 pub const SECRET_RESULTS: &str = "TRESTLE_SECRET_RESULTS";
 
-/// A switch's position, if it is set.
+/// The settings of a plugin process. They are read once, when it starts.
+#[derive(Clone, Default)]
+pub struct Settings {
+    pub loose_plan_checks: bool,
+    pub no_quirks: bool,
+    /// Unset means on, except under the Go bridge's name.
+    pub secret_results: Option<bool>,
+    pub record: Option<PathBuf>,
+    /// Every variable, for the workarounds that must know what the provider reads.
+    pub environment: Vec<(String, String)>,
+}
+
+impl Settings {
+    pub fn from_environment() -> Self {
+        let environment = env::vars_os().filter_map(|(name, value)| {
+            Some((name.into_string().ok()?, value.into_string().ok()?))
+        });
+        Self {
+            loose_plan_checks: switch(LOOSE_PLAN_CHECKS) == Some(true),
+            no_quirks: switch(NO_QUIRKS) == Some(true),
+            secret_results: switch(SECRET_RESULTS),
+            record: path(RECORD),
+            environment: environment.collect(),
+        }
+    }
+}
+
+/// Whether a switch is on, if it is set.
 pub fn switch(name: &str) -> Option<bool> {
     let value = env::var(name).ok().filter(|value| !value.is_empty())?;
     Some(!["0", "false", "no", "off"].contains(&value.trim().to_ascii_lowercase().as_str()))

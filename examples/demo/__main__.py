@@ -12,8 +12,6 @@ local.File(
     "greeting",
     filename="greeting.txt",
     content=pulumi.Output.format("{0}, {1}!\n", greeting, pet.id),
-    # The old file and its replacement share a path.
-    opts=pulumi.ResourceOptions(delete_before_replace=True),
 )
 
 pulumi.export("pet", pet.id)

@@ -1,31 +1,10 @@
 //! Pulumi's operations, each carried out as Terraform would carry it out.
 
-mod apply;
-mod check;
-mod config;
-mod context;
-mod create;
-mod delete;
-mod describe;
-mod diff;
-mod ephemeral;
-mod function;
-mod import;
-mod import_inputs;
-mod invoke;
-mod limits;
-mod list;
-mod load;
-mod outputs;
-mod planning;
-mod read;
-mod recent;
-mod resource;
-mod secrecy;
-mod timeouts;
-mod update;
-mod validation;
-mod wording;
+mod operations;
+mod shared;
+
+#[cfg(test)]
+mod tests;
 
 use std::sync::{
     Arc, Mutex, MutexGuard, PoisonError,
@@ -35,32 +14,38 @@ use std::sync::{
 use foldhash::HashMap;
 use tokio::sync::OnceCell;
 
-pub use self::{
-    check::Autonaming,
-    context::{Context, Notice},
-    diff::Difference,
-    list::{Entry as ListEntry, Page},
-    planning::Edit,
-    read::Found,
-    secrecy::scrub,
-    timeouts::Mode,
-};
 use self::{
-    config::Configured, ephemeral::Leases, planning::KeptPlan, recent::Recent,
-    resource::ResourceType,
+    operations::ephemeral::Leases,
+    shared::{
+        memory::Memory,
+        resource::{Configured, ResourceType},
+    },
+};
+pub use self::{
+    operations::{
+        check::Autonaming,
+        diff::Difference,
+        list::{Entry as ListEntry, Page},
+        read::Found,
+    },
+    shared::{
+        context::{Context, Notice},
+        planning::Edit,
+        timeouts::Mode,
+    },
 };
 use crate::{
-    cty::{Catalog, Fault, Text},
+    cty::{Catalog, Fault},
     package::Package,
-    plan::Rigor,
     provider::Provider,
     pulumi::Properties,
-    settings,
-    translate::{Naming, Target},
+    settings::Settings,
+    state::NewerFormat,
+    translate::{Misfit, Naming, Target},
 };
 
-/// Why an operation failed. No text here holds a secret.
-#[derive(Debug, thiserror::Error)]
+/// Why an operation failed. Its text must pass through `secrecy::scrub` before it is shown.
+#[derive(Clone, Debug, thiserror::Error)]
 pub enum Error {
     /// The inputs cannot be used. Each reason names its property.
     #[error("{}", .0.join("\n"))]
@@ -72,24 +57,32 @@ pub enum Error {
     Partial { id: String, outputs: Properties, reasons: Vec<String> },
 }
 
+impl From<Vec<Misfit>> for Error {
+    fn from(misfits: Vec<Misfit>) -> Self {
+        Self::Rejected(misfits.iter().map(Misfit::to_string).collect())
+    }
+}
+
+impl From<NewerFormat> for Error {
+    fn from(newer: NewerFormat) -> Self {
+        Self::Failed(newer.to_string())
+    }
+}
+
 /// One package, served by one provider.
 pub struct Bridge {
     package: Package,
     provider: Arc<dyn Provider>,
-    rigor: Rigor,
-    marks_results: bool,
+    settings: Settings,
     declared: OnceCell<Declared>,
     /// By token.
     types: Mutex<HashMap<String, Arc<ResourceType>>>,
     configured: Mutex<Arc<Configured>>,
     /// The engine checks config that comes from the program, and not config from the stack.
     config_was_checked: AtomicBool,
-    /// `pulumi do` reads the schema and then brings config of its own, unchecked.
+    /// `pulumi do` asks for the schema, and then sends unchecked config that is not from the stack.
     gave_schema: AtomicBool,
-    /// By URN, from Check or Read until the Diff that follows.
-    notes: Mutex<Recent<Note>>,
-    /// By URN, from Diff until the Create or Update that follows.
-    plans: Mutex<Recent<KeptPlan>>,
+    memory: Mutex<Memory>,
     cancellations: AtomicUsize,
     leases: Leases,
 }
@@ -99,31 +92,18 @@ struct Declared {
     naming: Naming,
 }
 
-/// What a Diff needs to know and its request does not say.
-enum Note {
-    Checked {
-        made_name: bool,
-    },
-    /// With the properties that the refresh changed.
-    Refreshed(Vec<Text>),
-}
-
 impl Bridge {
-    /// `marks_results` says whether functions may return secrets, unless a setting says otherwise.
-    pub fn new(package: Package, provider: Arc<dyn Provider>, marks_results: bool) -> Self {
-        let is_loose = settings::switch(settings::LOOSE_PLAN_CHECKS) == Some(true);
+    pub fn new(package: Package, provider: Arc<dyn Provider>, settings: Settings) -> Self {
         Self {
             package,
             provider,
-            rigor: if is_loose { Rigor::OpenTofu } else { Rigor::Strict },
-            marks_results: settings::switch(settings::SECRET_RESULTS).unwrap_or(marks_results),
+            settings,
             declared: OnceCell::new(),
             types: Mutex::default(),
             configured: Mutex::default(),
             config_was_checked: AtomicBool::new(false),
             gave_schema: AtomicBool::new(false),
-            notes: Mutex::default(),
-            plans: Mutex::default(),
+            memory: Mutex::default(),
             cancellations: AtomicUsize::new(0),
             leases: Leases::default(),
         }
@@ -144,10 +124,15 @@ impl Bridge {
         self.provider.shut_down().await;
     }
 
+    /// Whether the results of data sources and functions carry secret marks.
+    fn marks_results(&self) -> bool {
+        self.settings.secret_results.unwrap_or(true)
+    }
+
     async fn declared(&self) -> Result<&Declared, Error> {
         let declare = || async {
             let catalog = self.provider.catalog().await;
-            let catalog = catalog.map_err(|failure| Error::Failed(scrub(&failure.to_string())))?;
+            let catalog = catalog.map_err(|failure| Error::Failed(failure.to_string()))?;
             let exposes = |name: &str| self.package.exposes(name);
             Ok(Declared { naming: Naming::new(&self.package.name, &*catalog, &exposes), catalog })
         };
@@ -165,7 +150,7 @@ impl Bridge {
     }
 
     /// The error for a token that names no resource, or no function.
-    fn no_such(&self, naming: &Naming, token: &str, is_resource: bool) -> Error {
+    fn unknown_token(&self, naming: &Naming, token: &str, is_resource: bool) -> Error {
         const CLOSE_ENOUGH: f64 = 0.6;
         let name = |token: &str| token.rsplit(':').next().unwrap_or_default().to_lowercase();
         let wanted = name(token);
@@ -195,7 +180,7 @@ pub fn label(package: &Package) -> String {
     format!("{} {}", package.source.provider_type(), package.version)
 }
 
-/// A panic costs one request, and no lock is held while its data is half changed.
+/// Ignores poisoning: a panic fails only its own request, and leaves no locked data half changed.
 fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
     mutex.lock().unwrap_or_else(PoisonError::into_inner)
 }

@@ -44,7 +44,7 @@ pub fn stored_keys(input: &[u8]) {
     let Ok(stored) = Stored::open(Property::from(&json).into_object()) else { return };
     if let Some(record) = stored.whole_record() {
         let mut outputs = stored.outputs.clone();
-        state::store(&mut outputs, record.clone(), Default::default(), stored.tainted).unwrap();
+        state::store(&mut outputs, record.clone(), stored.tainted).unwrap();
         let again = Stored::open(outputs).unwrap();
         assert_eq!((&again.record, again.tainted), (&stored.record, stored.tainted));
     }

@@ -33,10 +33,6 @@ impl Secrets {
         }
     }
 
-    pub fn is_empty(&self) -> bool {
-        self.texts.is_empty()
-    }
-
     /// Forgets each secret that `property` holds with no mark.
     pub fn unlearn_bare(&mut self, property: &Property) {
         match property {

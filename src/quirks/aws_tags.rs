@@ -2,8 +2,8 @@
 //!
 //! The provider tags an object from `tags_all`, its own merge of `tags` and the default tags. When
 //! a value is empty it plans that merge as unknown, and some versions then apply it as no tags at
-//! all. So the merge is planned here. That alone would do harm, because the SDK overlooks a value
-//! in `tags_all` that becomes empty: [`without_emptied`] is the other half.
+//! all. So the merge is planned here. The SDK also overlooks a value in `tags_all` that becomes
+//! empty, so [`without_emptied`] removes that key from the prior state.
 //!
 //! The provider also plans nothing when the merge itself becomes empty. Terraform's refresh hides
 //! that, and Pulumi has none by default.

@@ -1,31 +1,39 @@
 //! Named workarounds for one provider's faults. docs/quirks.md describes them.
 
 mod aws_tags;
+mod natural_keys;
 
-use std::{borrow::Cow, env};
+use std::borrow::Cow;
 
 use self::aws_tags::AwsTags;
 use crate::{
     cty::Value,
     provider::{Planned, Subject},
-    settings,
+    settings::Settings,
 };
 
 /// The workarounds that one configured provider needs. The default is none.
 #[derive(Debug, Default)]
 pub struct Quirks {
+    is_enabled: bool,
     aws_tags: Option<AwsTags>,
 }
 
 impl Quirks {
-    pub fn new(provider_type: &str, version: &str, provider_config: &Value) -> Self {
-        if provider_type != "aws" || settings::switch(settings::NO_QUIRKS) == Some(true) {
+    pub fn new(provider_type: &str, version: &str, config: &Value, settings: &Settings) -> Self {
+        if settings.no_quirks {
             return Self::default();
         }
-        let environment = env::vars_os().filter_map(|(name, value)| {
-            Some((name.into_string().ok()?, value.into_string().ok()?))
-        });
-        Self { aws_tags: AwsTags::new(version, provider_config, environment) }
+        let aws_tags = match provider_type {
+            "aws" => AwsTags::new(version, config, settings.environment.iter().cloned()),
+            _ => None,
+        };
+        Self { is_enabled: true, aws_tags }
+    }
+
+    /// The attributes that say which object a resource of this type is, if the type is listed.
+    pub fn natural_key(&self, subject: &Subject) -> Option<&'static [&'static str]> {
+        if self.is_enabled { natural_keys::of(&subject.name) } else { None }
     }
 
     /// Corrects a plan before anything is decided from it.
@@ -36,7 +44,9 @@ impl Quirks {
         config: &Value,
         planned: &mut Planned,
     ) {
-        if let Some(tags) = self.aws_tags(subject).filter(|_| planned.legacy) {
+        if let Some(tags) = self.aws_tags(subject)
+            && planned.legacy
+        {
             tags.amend_plan(prior, config, &mut planned.instance.state);
         }
     }
@@ -48,13 +58,14 @@ impl Quirks {
         prior: &'a Value,
         planned: &Planned,
     ) -> Cow<'a, Value> {
-        match self.aws_tags(subject).filter(|_| planned.legacy) {
-            Some(_) => aws_tags::without_emptied(prior, &planned.instance.state),
-            None => Cow::Borrowed(prior),
+        if self.aws_tags(subject).is_some() && planned.legacy {
+            aws_tags::without_emptied(prior, &planned.instance.state)
+        } else {
+            Cow::Borrowed(prior)
         }
     }
 
-    /// Takes out of an imported object's config what only looks settable.
+    /// Removes from an imported object's config the members that the provider would overwrite.
     pub fn amend_imported(&self, subject: &Subject, config: &mut Value) {
         if self.aws_tags(subject).is_some() {
             aws_tags::unset_merged(config);
@@ -62,6 +73,6 @@ impl Quirks {
     }
 
     fn aws_tags(&self, subject: &Subject) -> Option<&AwsTags> {
-        self.aws_tags.as_ref().filter(|_| aws_tags::is_tagged(&subject.schema.block))
+        if aws_tags::is_tagged(&subject.schema.block) { self.aws_tags.as_ref() } else { None }
     }
 }

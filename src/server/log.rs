@@ -19,12 +19,12 @@ use tonic::{
 use tonic_prost::ProstCodec;
 
 use super::proto::{LogRequest, LogSeverity};
-use crate::{bridge::Notice, pulumi::Urn, registry::Event};
+use crate::{bridge::Notice, pulumi::Urn, registry::Event, secrecy::scrub};
 
-/// With more lines than this still to send, those that are only chatter are dropped.
+/// With more lines than this still to send, progress and log lines are dropped.
 const MAX_BACKLOG: usize = 1000;
 
-/// Lines are sent in order and nobody waits for them, except in [`Log::flush`].
+/// Sends lines in order, in the background. [`Log::flush`] waits for them.
 #[derive(Clone)]
 pub struct Log {
     queue: mpsc::UnboundedSender<Item>,
@@ -40,7 +40,7 @@ enum Item {
 impl Log {
     /// While there is no engine, lines go to standard error.
     pub fn start(engine_address: Option<String>) -> Self {
-        // Nobody may be reading any more, which `eprintln` would panic over.
+        // `eprintln` would panic if standard error is closed.
         let log = Self::without_engine(|line| drop(writeln!(io::stderr(), "{line}")));
         engine_address.into_iter().for_each(|address| log.attach(address));
         log
@@ -77,13 +77,16 @@ impl Log {
             Event::Downloading { what, done, total } => {
                 let of_total = total.map(|total| format!(" of {}", HumanBytes(total)));
                 let of_total = of_total.unwrap_or_default();
-                self.chatter(format!("Downloading {what}: {}{of_total}", HumanBytes(done)), true);
+                self.optional_line(
+                    format!("Downloading {what}: {}{of_total}", HumanBytes(done)),
+                    true,
+                );
             }
         }
     }
 
-    /// An `ephemeral` line is shown only until the next.
-    pub fn chatter(&self, message: String, ephemeral: bool) {
+    /// Sends a line that may be dropped under load. An `ephemeral` one is shown only until the next.
+    pub fn optional_line(&self, message: String, ephemeral: bool) {
         if self.backlog.load(Ordering::Relaxed) < MAX_BACKLOG {
             let severity = LogSeverity::Info.into();
             self.line(LogRequest { severity, message, urn: String::new(), ephemeral });
@@ -99,7 +102,8 @@ impl Log {
         }
     }
 
-    fn line(&self, line: LogRequest) {
+    fn line(&self, mut line: LogRequest) {
+        line.message = scrub(&line.message);
         self.backlog.fetch_add(1, Ordering::Relaxed);
         self.queue.send(Item::Line(line)).ok();
     }

@@ -6,22 +6,48 @@ use itertools::Itertools;
 
 use super::{
     proto::{self, check_request::autonaming_options, diff_response::DiffChanges, list_response},
-    recording::note_secrets,
+    recording,
     wire::Struct,
 };
 use crate::{
     bridge::{Autonaming, Difference, Edit, Error, ListEntry, Mode},
     diff::{Entry, Kind},
     pulumi::{Properties, Property, PropertyPath},
+    secrecy,
 };
 
+/// A status travels in a header, and the engine drops the connection over one that is too long.
+const MAX_ERROR_LENGTH: usize = 64 << 10;
+
 pub fn read(properties: Option<Struct>) -> Result<Properties, Error> {
-    Ok(properties.unwrap_or_default().read().inspect(note_secrets)?)
+    let properties = properties.unwrap_or_default().read();
+    properties.inspect(learn_secrets).map_err(|error| Error::Rejected(vec![error.to_string()]))
 }
 
 pub fn write(properties: &Properties) -> Option<Struct> {
-    note_secrets(properties);
+    learn_secrets(properties);
     Some(properties.into())
+}
+
+fn learn_secrets(properties: &Properties) {
+    secrecy::learn(properties);
+    recording::note_secrets(properties);
+}
+
+/// Error texts as they may be sent: scrubbed, then cut to [`MAX_ERROR_LENGTH`] in all.
+pub fn sendable(texts: impl IntoIterator<Item = String>) -> Vec<String> {
+    const CUT_MARK: &str = "... (cut at 64 KiB)";
+    let (mut sendable, mut room) = (Vec::new(), MAX_ERROR_LENGTH - CUT_MARK.len());
+    for text in texts {
+        let text = secrecy::scrub(&text);
+        if text.len() > room {
+            sendable.push(format!("{}{CUT_MARK}", &text[..text.floor_char_boundary(room)]));
+            break;
+        }
+        room -= text.len();
+        sendable.push(text);
+    }
+    sendable
 }
 
 /// What the requests of Diff and Update share.
@@ -66,7 +92,7 @@ pub fn autonaming(request: &proto::CheckRequest) -> Autonaming {
     }
 }
 
-/// Splits off a rejection, which these calls report in their reply.
+/// Check and Invoke report rejected inputs in their reply, and other errors as a status.
 pub fn or_failures(
     outcome: Result<Properties, Error>,
 ) -> Result<(Option<Struct>, Vec<proto::CheckFailure>), Error> {
@@ -74,7 +100,7 @@ pub fn or_failures(
     match outcome {
         Ok(properties) => Ok((write(&properties), Vec::new())),
         Err(Error::Rejected(reasons)) => {
-            Ok((Some(Struct::default()), reasons.into_iter().map(failure).collect()))
+            Ok((Some(Struct::default()), sendable(reasons).into_iter().map(failure).collect()))
         }
         Err(other) => Err(other),
     }

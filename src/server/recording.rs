@@ -1,28 +1,35 @@
 //! Records the provider's side of this process, if a setting asks for that.
 
-use std::sync::{Arc, PoisonError, RwLock};
+use std::{
+    path::Path,
+    sync::{Arc, PoisonError, RwLock},
+};
 
+use super::Log;
 use crate::{
-    bridge::Error,
+    bridge::Notice,
     package::Package,
-    pulumi::{Properties, Property, is_internal},
+    pulumi::{Properties, Property, Urn, is_internal},
     settings,
     terraform::{Client, Recorder},
 };
 
 static RECORDER: RwLock<Option<Arc<Recorder>>> = RwLock::new(None);
 
-pub fn start(client: &mut Client, package: &Package) -> Result<(), Error> {
-    let Some(path) = settings::path(settings::RECORD) else { return Ok(()) };
-    let recorder = client.record(&path, &package.to_value()).map_err(|error| {
-        let (path, setting) = (path.display(), settings::RECORD);
-        Error::Failed(format!("cannot record to {path}: {error}. Set {setting} to a file's path"))
-    })?;
-    *RECORDER.write().unwrap_or_else(PoisonError::into_inner) = Some(recorder);
-    Ok(())
+/// A file that cannot be written is a warning, and the deployment goes on without a recording.
+pub fn start(path: &Path, client: &mut Client, package: &Package, log: &Log) {
+    match client.record(path, &package.to_value()) {
+        Ok(recorder) => *RECORDER.write().unwrap_or_else(PoisonError::into_inner) = Some(recorder),
+        Err(error) => {
+            let (path, setting) = (path.display(), settings::RECORD);
+            let warning =
+                format!("cannot record to {path}: {error}. Set {setting} to a file's path");
+            log.notice(&Urn::default(), Notice::Warning(warning));
+        }
+    }
 }
 
-/// Lists the secrets that come and go, so that the recording can be redacted by itself.
+/// Lists the secrets in the recording, so that it can be redacted without a trace.
 pub fn note_secrets(properties: &Properties) {
     fn note(recorder: &Recorder, value: &Property) {
         match value {

@@ -1,10 +1,12 @@
 //! Pulumi's `ResourceProvider`: each method unpacks its request and hands it to the bridge.
 
 use std::{
+    panic::AssertUnwindSafe,
     sync::Arc,
     time::{Duration, Instant},
 };
 
+use futures_util::FutureExt;
 use tokio::sync::mpsc;
 use tokio_stream::wrappers::UnboundedReceiverStream;
 use tonic::{Request, Response, Status};
@@ -82,7 +84,7 @@ impl Service {
         outcome.map(Response::new).map_err(|error| status::of(error, &urn.label()))
     }
 
-    async fn reply_plainly<T>(
+    async fn reply_without_urn<T>(
         &self,
         method: &'static str,
         work: impl Future<Output = Result<T, Error>>,
@@ -152,7 +154,7 @@ impl ResourceProvider for Service {
             }
             .map(|(name, version)| proto::ParameterizeResponse { name, version })
         };
-        self.reply_plainly("Parameterize", work).await
+        self.reply_without_urn("Parameterize", work).await
     }
 
     async fn get_schema(
@@ -164,7 +166,7 @@ impl ResourceProvider for Service {
             let schema = bridge.schema(self.serving.parameterization(&bridge)).await?;
             Ok(proto::GetSchemaResponse { schema })
         };
-        self.reply_plainly("GetSchema", work).await
+        self.reply_without_urn("GetSchema", work).await
     }
 
     async fn get_mapping(
@@ -180,7 +182,7 @@ impl ResourceProvider for Service {
             }
             Ok(proto::GetMappingResponse { provider, data: bridge.mapping().await?.into() })
         };
-        self.reply_plainly("GetMapping", work).await
+        self.reply_without_urn("GetMapping", work).await
     }
 
     async fn get_mappings(
@@ -194,7 +196,7 @@ impl ResourceProvider for Service {
                 providers: vec![bridge.terraform_name().await?.into()],
             })
         };
-        self.reply_plainly("GetMappings", work).await
+        self.reply_without_urn("GetMappings", work).await
     }
 
     async fn check_config(
@@ -214,11 +216,11 @@ impl ResourceProvider for Service {
     ) -> Reply<proto::DiffResponse> {
         let request = request.into_inner();
         let work = async {
-            // Left to itself the engine compares with the outputs, and "no change" leaves those old.
+            // The engine's own comparison uses `olds`, which stay as they are after "no change".
             let olds = read(request.olds.or(request.old_inputs))?;
             let (bridge, news) = (self.bridge().await?, read(request.news)?);
             let base_version = self.serving.parameterization(&bridge).map(|it| it.base_version);
-            let is_same = bridge.is_config_respelt(olds, news, base_version.as_deref()).await?;
+            let is_same = bridge.is_config_equivalent(olds, news, base_version.as_deref()).await?;
             Ok(messages::changes(if is_same {
                 DiffChanges::DiffNone
             } else {
@@ -245,7 +247,7 @@ impl ResourceProvider for Service {
                 supports_autonaming_configuration: true,
             })
         };
-        self.reply_plainly("Configure", work).await
+        self.reply_without_urn("Configure", work).await
     }
 
     async fn check(&self, request: Request<proto::CheckRequest>) -> Reply<proto::CheckResponse> {
@@ -339,15 +341,17 @@ impl ResourceProvider for Service {
             let (replies, stream) = mpsc::unbounded_channel();
             tokio::spawn(async move {
                 let mut send = |entry| replies.send(Ok(messages::listed(entry))).is_ok();
-                let outcome = bridge.list(&context, &token, query, page, &mut send).await;
+                let outcome =
+                    listing_status(&token, bridge.list(&context, &token, query, page, &mut send))
+                        .await;
                 log.flush().await;
-                if let Err(error) = outcome {
-                    replies.send(Err(status::of(error, &token))).ok();
+                if let Err(status) = outcome {
+                    replies.send(Err(status)).ok();
                 }
             });
             Ok(stream.into())
         };
-        self.reply_plainly("List", work).await
+        self.reply_without_urn("List", work).await
     }
 
     async fn invoke(&self, request: Request<proto::InvokeRequest>) -> Reply<proto::InvokeResponse> {
@@ -358,7 +362,7 @@ impl ResourceProvider for Service {
             let (result, failures) = messages::or_failures(work.await)?;
             Ok(proto::InvokeResponse { r#return: result, failures })
         };
-        self.reply_plainly("Invoke", work).await
+        self.reply_without_urn("Invoke", work).await
     }
 
     async fn call(&self, request: Request<proto::CallRequest>) -> Reply<proto::CallResponse> {
@@ -366,6 +370,30 @@ impl ResourceProvider for Service {
         let work = async {
             Ok(proto::CallResponse { r#return: write(&self.bridge().await?.call(&token)?) })
         };
-        self.reply_plainly("Call", work).await
+        self.reply_without_urn("Call", work).await
+    }
+}
+
+/// A listing runs after its request has returned, so a panic in it must be caught here. Otherwise
+/// the stream would end as if it were complete.
+async fn listing_status(
+    token: &str,
+    listing: impl Future<Output = Result<(), Error>>,
+) -> Result<(), Status> {
+    match AssertUnwindSafe(listing).catch_unwind().await {
+        Ok(outcome) => outcome.map_err(|error| status::of(error, token)),
+        Err(panic) => Err(status::crash(&*panic)),
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[tokio::test]
+    async fn a_panic_in_a_listing_ends_it_with_an_error() {
+        let status = listing_status("a:index:B", async { panic!("boom") }).await.unwrap_err();
+        assert_eq!(status.code(), tonic::Code::Internal);
+        assert!(status.message().contains("boom"));
     }
 }

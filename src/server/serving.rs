@@ -10,25 +10,32 @@ use crate::{
     loader::{self, Installation, Loaded},
     registry::Event,
     schema::Parameterization,
+    settings::Settings,
     terraform::Client,
 };
 
 pub struct Serving {
     pub installation: Installation,
+    settings: Settings,
     bridge: Mutex<Option<Arc<Bridge>>>,
 }
 
 impl Serving {
     pub fn new(installation: Installation) -> Self {
-        Self { installation, bridge: Mutex::default() }
+        let mut settings = Settings::from_environment();
+        // A secret result would fail Go programs that work with the Go bridge.
+        settings.secret_results.get_or_insert(!installation.stands_in_for_go_bridge());
+        Self { installation, settings, bridge: Mutex::default() }
     }
 
-    /// Serves `loaded` without being told to, as the plugin called `name` would.
-    pub fn only(loaded: Loaded, name: Option<&str>) -> anyhow::Result<Self> {
+    /// Serves `loaded` with no Parameterize call, as the plugin called `name`.
+    pub fn only(loaded: Loaded, name: Option<&str>, log: &Log) -> anyhow::Result<Self> {
         let mut installation = Installation::current()?;
-        name.inspect(|&name| name.clone_into(&mut installation.name));
+        if let Some(name) = name {
+            installation.name = name.to_owned();
+        }
         let serving = Self::new(installation);
-        Ok(Self { bridge: Mutex::new(Some(serving.bridge_for(loaded)?)), ..serving })
+        Ok(Self { bridge: Mutex::new(Some(serving.bridge_for(loaded, log))), ..serving })
     }
 
     /// The bridge, if there is one yet.
@@ -36,13 +43,13 @@ impl Serving {
         self.bridge.lock().await.clone()
     }
 
-    /// The bridge, unless the plugin is still to be told its package.
+    /// The bridge, unless the plugin still needs a Parameterize call.
     pub async fn optional(&self, log: &Log) -> Result<Option<Arc<Bridge>>, Error> {
         let mut bridge = self.bridge.lock().await;
         if bridge.is_none() && self.installation.is_wrapped() {
             let installation = self.installation.clone();
             let loaded = load(log, move |events| installation.wrapped(events)).await?;
-            *bridge = loaded.map(|loaded| self.bridge_for(loaded)).transpose()?;
+            *bridge = loaded.map(|loaded| self.bridge_for(loaded, log));
         }
         Ok(bridge.clone())
     }
@@ -57,7 +64,7 @@ impl Serving {
         })
     }
 
-    /// Serves the package that `find` gives from now on. An attached plugin is told more than once.
+    /// Serves the package that `find` gives from now on. An attached plugin gets this call in each run.
     pub async fn parameterize(
         &self,
         log: &Log,
@@ -74,7 +81,7 @@ impl Serving {
         }
         Ok(match &*bridge {
             Some(same) => same.clone(),
-            None => bridge.insert(self.bridge_for(loaded)?).clone(),
+            None => bridge.insert(self.bridge_for(loaded, log)).clone(),
         })
     }
 
@@ -87,12 +94,12 @@ impl Serving {
         })
     }
 
-    fn bridge_for(&self, Loaded { package, origin }: Loaded) -> Result<Arc<Bridge>, Error> {
+    fn bridge_for(&self, Loaded { package, origin }: Loaded, log: &Log) -> Arc<Bridge> {
         let mut client = Client::new(bridge::label(&package), origin);
-        recording::start(&mut client, &package)?;
-        // A secret result would fail Go programs that work with the Go bridge.
-        let marks_results = !self.installation.stands_in_for_go_bridge();
-        Ok(Arc::new(Bridge::new(package, Arc::new(client), marks_results)))
+        if let Some(path) = &self.settings.record {
+            recording::start(path, &mut client, &package, log);
+        }
+        Arc::new(Bridge::new(package, Arc::new(client), self.settings.clone()))
     }
 }
 

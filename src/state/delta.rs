@@ -40,9 +40,9 @@ fn apply(node: &Property, value: &Property) -> Option<Json> {
         ("num", Property::String(digits)) => digits.parse().ok().map(Json::Number),
         ("replace", _) => {
             let raw = entry(recipe, "raw");
-            // A value where the bridge saw none was put there by hand, and must not be overruled.
+            // An output where the delta has no value was added by hand, so the delta is outdated.
             let is_edited = is_blank(raw) && !is_blank(value);
-            serde_json::to_value(raw).ok().filter(|_| !is_edited)
+            if is_edited { None } else { serde_json::to_value(raw).ok() }
         }
         _ => None,
     }

@@ -26,7 +26,7 @@ pub(super) fn state(outputs: &Properties, object: &Object) -> Map<String, Json> 
     members
 }
 
-/// A name turns plural or singular when a limit of one item goes or comes.
+/// Also finds a field whose name became plural or singular when its limit of one item changed.
 fn field_for<'a>(name: &str, object: &'a Object) -> Option<&'a Field> {
     object.by_name(name).or_else(|| {
         let snake = snake_case(name);
@@ -36,7 +36,7 @@ fn field_for<'a>(name: &str, object: &'a Object) -> Option<&'a Field> {
     })
 }
 
-pub(super) fn member(output: &Property, field: &Field) -> Json {
+fn member(output: &Property, field: &Field) -> Json {
     if field.member.ty.holds_dynamic() {
         exact(&to_value_lenient(output, &field.shape), &field.member.ty)
     } else {

@@ -16,9 +16,9 @@ pub(super) struct Meta {
 }
 
 impl Meta {
-    /// Nothing, if there is nothing to say.
+    /// Nothing, if the version is 0 and there are no private bytes.
     pub fn write(&self) -> Option<Property> {
-        // The legacy SDK spells no private state as JSON.
+        // The legacy SDK sends the JSON `null` when it has no private state.
         let has_private = !matches!(&self.private[..], b"" | b"null");
         let private = has_private.then(|| BASE64_STANDARD.encode(&self.private));
         let version = (self.version != 0).then(|| self.version.to_string());

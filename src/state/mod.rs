@@ -3,11 +3,12 @@
 
 mod delta;
 mod fingerprint;
+mod format_1;
+mod format_2;
 mod guess;
 mod meta;
-mod packing;
 mod record;
-mod unshown;
+mod written;
 
 #[cfg(test)]
 mod tests;
@@ -18,19 +19,17 @@ use bytes::Bytes;
 use serde::Serialize;
 use serde_json::{Map, Value as Json};
 
-pub use self::{
-    fingerprint::differing_outputs,
-    record::{NewerFormat, Record},
-    unshown::Unshown,
-};
+pub use self::{fingerprint::differing_outputs, record::Record, written::NewerFormat};
 use self::{
+    format_1::Format1,
     meta::Meta,
-    record::{Opened, Unreadable, Written},
+    record::Opened,
+    written::{Unreadable, Written},
 };
 use crate::{
     cty::{Fault, Text, Value, Versioned, json},
-    pulumi::{Properties, Property},
-    translate::{Misfit, Object, keep_exact, to_terraform},
+    pulumi::{Properties, Property, is_internal},
+    translate::{Field, Misfit, Object, keep_exact, to_terraform, to_value},
 };
 
 const RECORD_KEY: &str = "__trestle";
@@ -41,14 +40,9 @@ const DELTA_KEY: &str = "__pulumi_raw_state_delta";
 const KEYS: [&str; 4] = [RECORD_KEY, TAINT_KEY, META_KEY, DELTA_KEY];
 
 /// Adds to `outputs` all that is needed to get `record` back, and what the Go bridge needs.
-pub fn store(
-    outputs: &mut Properties,
-    record: Record,
-    unshown: Unshown,
-    tainted: bool,
-) -> Result<(), Fault> {
+pub fn store(outputs: &mut Properties, record: Record, tainted: bool) -> Result<(), Fault> {
     let meta = Meta { version: record.state.version, private: record.private.clone() };
-    let written = Written::new(record, unshown, outputs).map_err(|_| Fault::new("is not JSON"))?;
+    let written = Format1::new(record, outputs).map_err(|_| Fault::new("is not JSON"))?;
     outputs.insert(RECORD_KEY.into(), secret_json(&written));
     outputs.extend(meta.write().map(|meta| (META_KEY.into(), meta)));
     outputs.extend(tainted.then(|| (TAINT_KEY.into(), Property::Bool(true))));
@@ -60,9 +54,9 @@ pub fn is_stored(properties: &Properties) -> bool {
     KEYS.iter().any(|key| properties.contains_key(*key))
 }
 
-/// The key and the value of the record that goes with the outputs `after`, which are those `before`
-/// with some text replaced as `rewrite` does it. Of a record that cannot be read, and so cannot be
-/// rewritten, no more is left than makes it unreadable in the same way.
+/// The key and the value of the record for the outputs `after`, which are those `before` with their
+/// text passed through `rewrite`. An unreadable record cannot be rewritten, so it is replaced by a
+/// stub that fails in the same way.
 pub fn rewritten(
     mut before: Properties,
     mut after: Properties,
@@ -94,13 +88,13 @@ pub struct Stored {
     pub tainted: bool,
     /// Absent if the Go bridge wrote the outputs, or if it is damaged.
     pub record: Option<Record>,
-    /// Whether an edit of the outputs has left the record only the members that they did not show.
+    /// Whether the record has format 2, and an edit of the outputs has made most of it unreadable.
     pub is_partial: bool,
     /// The keys that could not be used.
     pub damaged: Vec<&'static str>,
     /// The record as the stack holds it.
     written: Option<Property>,
-    /// The outputs that no longer show the record's members.
+    /// The outputs that were changed, added or removed after the record was written.
     edited: BTreeSet<Text>,
     meta: Meta,
     /// The state that the Go bridge's delta gives.
@@ -112,7 +106,7 @@ impl Stored {
         let [record, taint, meta, delta] = take_keys(&mut outputs);
         let tainted = taint.is_some_and(|taint| *taint.plain() != Property::Bool(false));
         let mut stored = Self { outputs, tainted, ..Self::default() };
-        let open = |record| Written::read(record)?.open(&stored.outputs).ok_or(Unreadable::Damaged);
+        let open = |record| Written::read(record)?.open(&stored.outputs);
         match record.as_ref().map(open) {
             Some(Ok(Opened { record, is_partial, edited })) => {
                 stored = Self { record: Some(record), is_partial, edited, ..stored };
@@ -138,11 +132,16 @@ impl Stored {
     }
 
     pub fn whole_record(&self) -> Option<&Record> {
-        self.record.as_ref().filter(|_| !self.is_partial)
+        if self.is_partial { None } else { self.record.as_ref() }
     }
 
-    /// Puts this record into the new `outputs`, if it says all that theirs says. Another release
-    /// may spell the same record otherwise, and the engine would show that as drift.
+    /// See [`Record::generation`].
+    pub fn generation(&self) -> Option<Text> {
+        self.record.as_ref()?.generation.clone()
+    }
+
+    /// Puts this record's text into the new `outputs`, if their record has the same content. Another
+    /// release may have written it in other bytes, and the engine would show the change as drift.
     pub fn keep_spelling(&self, outputs: &mut Properties) {
         let Some(written) = &self.written else { return };
         let mut kept = outputs.clone();
@@ -173,13 +172,16 @@ impl Stored {
         let mut state =
             self.recovered.clone().unwrap_or_else(|| guess::state(&self.outputs, object));
         if let Some(partial) = &self.record {
-            let unshown: Map<_, _> = json::parse(partial.state.json.as_bytes()).unwrap_or_default();
+            let exact: Map<_, _> = json::parse(partial.state.json.as_bytes()).unwrap_or_default();
             if version == current {
-                unshown::check_others(&unshown, &self.outputs, object)?;
+                let is_guessed = |field: &&Field| !exact.contains_key(&*field.terraform_name);
+                self.check_outputs(object.fields.iter().filter(is_guessed))?;
             }
-            state.extend(unshown);
+            state.extend(exact);
         }
-        if let Some(id) = id.filter(|_| state.get("id").is_none_or(Json::is_null)) {
+        if let Some(id) = id
+            && state.get("id").is_none_or(Json::is_null)
+        {
             state.insert("id".into(), id.into());
         }
         Ok((
@@ -188,28 +190,53 @@ impl Stored {
         ))
     }
 
+    fn check_outputs<'a>(
+        &self,
+        fields: impl Iterator<Item = &'a Field>,
+    ) -> Result<(), Vec<Misfit>> {
+        let misfits = |field: &Field| {
+            to_value(&field.name, self.outputs.get(&field.name)?, &field.shape).err()
+        };
+        let misfits = Vec::from_iter(fields.filter_map(misfits).flatten());
+        if misfits.is_empty() { Ok(()) } else { Err(misfits) }
+    }
+
     pub fn is_edited(&self) -> bool {
         self.is_partial || !self.edited.is_empty()
     }
 
-    /// Puts the outputs that were edited by hand into `state`. Those that do not fit the schema are
-    /// passed over, and returned.
-    pub fn apply_edits(&self, state: &mut Value, object: &Object) -> Vec<Misfit> {
-        let mut misfits = Vec::new();
-        for field in self.edited.iter().filter_map(|name| object.by_name(name)) {
-            let output = self.outputs.get_key_value(&field.name);
-            let alone = output.map(|(name, it)| (name.clone(), it.clone())).into_iter().collect();
-            match (to_terraform(&alone, object), state.get_mut(&field.terraform_name)) {
-                (Ok(shown), Some(member)) => {
-                    let mut edit = shown.get(&field.terraform_name).clone();
-                    edit.forget_unknowns();
-                    keep_exact(&mut edit, member);
-                    *member = edit.with_sorted_sets();
+    /// Puts the outputs that were edited by hand into `state`, and returns the edits that it cannot.
+    pub fn apply_edits(&self, state: &mut Value, object: &Object) -> Vec<SkippedEdit> {
+        let mut skipped = Vec::new();
+        for name in self.edited.iter().filter(|name| !is_internal(name)) {
+            let Some(field) = object.by_name(name) else {
+                skipped.push(SkippedEdit::NoSuchProperty(name.clone()));
+                continue;
+            };
+            let output = self.outputs.get(name).map(|output| (name.clone(), output.clone()));
+            let mut edit = match to_terraform(&Properties::from_iter(output), object) {
+                Ok(shown) => shown.get(&field.terraform_name).clone(),
+                Err(misfits) => {
+                    skipped.extend(misfits.into_iter().map(SkippedEdit::Misfit));
+                    continue;
                 }
-                (Ok(_), None) => {}
-                (Err(found), _) => misfits.extend(found),
+            };
+            if let Some(member) = state.get_mut(&field.terraform_name) {
+                edit.forget_unknowns();
+                keep_exact(&mut edit, member);
+                *member = edit.with_sorted_sets();
             }
         }
-        misfits
+        skipped
     }
+}
+
+/// Why an edit of a stored output has no effect.
+#[derive(Debug, thiserror::Error)]
+pub enum SkippedEdit {
+    /// The name is misspelt, or an upgrade or a move has renamed or dropped the property.
+    #[error("`{0}` is not a property of this type in this version of the provider")]
+    NoSuchProperty(Text),
+    #[error("{0}")]
+    Misfit(Misfit),
 }

@@ -21,6 +21,7 @@ fn record(block: &Block, state: &Value) -> Record {
         state: Versioned { version: 2, json: json::encode(state, &block.ty).unwrap() },
         private: Bytes::from_static(b"\xffprivate"),
         identity: Some(Versioned { version: 1, json: r#"{"name":"a"}"#.into() }),
+        generation: None,
     }
 }
 
@@ -28,8 +29,7 @@ fn outputs(block: &Block, state: &Value) -> Properties {
     let object = Object::of(block);
     let mut outputs = to_pulumi(state, &object);
     mark_sensitive(&mut outputs, &object);
-    let unshown = Unshown::of(state, &outputs, &object).unwrap();
-    store(&mut outputs, record(block, state), unshown, false).unwrap();
+    store(&mut outputs, record(block, state), false).unwrap();
     outputs
 }
 
@@ -74,7 +74,8 @@ proptest! {
         let state = state.with_sorted_sets();
         let mut outputs = saved(&outputs(&block, &state));
         outputs.insert("byHand".into(), "added".into());
-        prop_assert!(Stored::open(outputs.clone()).unwrap().is_partial);
+        let stored = Stored::open(outputs.clone()).unwrap();
+        prop_assert_eq!(stored.whole_record(), Some(&record(&block, &state)));
         prop_assert_eq!(loaded(&block, outputs), Ok(state));
     }
 }
@@ -118,31 +119,24 @@ fn released() -> (Arc<Block>, Value, [Properties; 2]) {
 }
 
 #[test]
-fn every_released_format_is_read_whole_and_the_last_is_written() {
+fn every_released_format_is_read_whole_and_the_first_is_written() {
     let (block, state, formats) = released();
     for outputs in formats.clone() {
         let stored = Stored::open(outputs).unwrap();
         assert_eq!(stored.whole_record(), Some(&record(&block, &state)));
         assert!(!stored.is_edited());
     }
-    // Another release of the compressor may pack the same in other bytes.
-    let unpacked = |mut outputs: Properties| {
-        let record = outputs.remove(RECORD_KEY).unwrap();
-        let mut record: Json = serde_json::from_str(record.as_str().unwrap()).unwrap();
-        record["packed"].take();
-        (outputs, record)
-    };
-    assert_eq!(unpacked(outputs(&block, &state)), unpacked(formats[1].clone()));
+    assert_eq!(outputs(&block, &state), formats[0]);
 }
 
 #[test]
 fn a_record_keeps_its_spelling_until_it_has_something_new_to_say() {
-    let (block, state, [first, _]) = released();
-    let stored = Stored::open(first.clone()).unwrap();
+    let (block, state, [_, packed]) = released();
+    let stored = Stored::open(packed.clone()).unwrap();
     let is_kept = |state: &Value| {
         let mut outputs = outputs(&block, state);
         stored.keep_spelling(&mut outputs);
-        outputs[RECORD_KEY] == first[RECORD_KEY]
+        outputs[RECORD_KEY] == packed[RECORD_KEY]
     };
     assert!(is_kept(&state));
     // The second shows in no output.
@@ -192,6 +186,14 @@ fn an_edit_that_does_not_fit_is_passed_over_only_where_the_record_has_the_member
     assert_eq!(spoilt(&first, "ats"), Ok(state.clone()));
     assert_eq!(spoilt(&second, "serial"), Ok(state));
     assert_eq!(spoilt(&second, "ats").unwrap_err(), "`ats` must be an array, but is a string");
+}
+
+#[test]
+fn an_edit_of_a_property_that_the_type_lacks_is_reported() {
+    let (block, mut state, [mut outputs, _]) = released();
+    outputs.extend(properties(json!({"oldLabel": "by hand", "__engine": 1})));
+    let skipped = Stored::open(outputs).unwrap().apply_edits(&mut state, &Object::of(&block));
+    assert!(matches!(&skipped[..], [SkippedEdit::NoSuchProperty(name)] if name == "oldLabel"));
 }
 
 #[test]

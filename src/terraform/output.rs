@@ -1,4 +1,4 @@
-//! Drains what a provider prints: into the log, and into a short tail that explains its death.
+//! Drains what a provider prints: into the log, and into a short tail for the error if it exits.
 
 use std::collections::VecDeque;
 
@@ -6,10 +6,13 @@ use itertools::Itertools;
 use tokio::io::{AsyncBufRead, AsyncBufReadExt, AsyncReadExt};
 use tracing::Level;
 
+use crate::secrecy::scrub;
+
 /// The `tracing` target of what providers print.
 const TARGET: &str = "provider";
-/// The rest of a longer line is dropped.
+/// A longer line is left out.
 const MAX_LINE_LENGTH: u64 = 64 * 1024;
+const CRASH_PREFIXES: [&str; 2] = ["panic: ", "fatal error: "];
 const KEPT_LINES: usize = 40;
 const KEPT_LINE_LENGTH: usize = 2000;
 
@@ -37,11 +40,25 @@ pub async fn drain(mut pipe: impl AsyncBufRead + Unpin, mut each: impl FnMut(&st
     let mut line = Vec::new();
     let mut starts_a_line = true;
     while read_line(&mut pipe, &mut line).await {
-        if starts_a_line {
-            each(String::from_utf8_lossy(&line).trim_end());
+        let text = String::from_utf8_lossy(&line);
+        let is_cut = !line.ends_with(b"\n") && line.len() as u64 == MAX_LINE_LENGTH;
+        match (starts_a_line, is_cut) {
+            (true, false) => each(text.trim_end()),
+            (true, true) => each(&placeholder(&text)),
+            (false, _) => {}
         }
-        starts_a_line = line.ends_with(b"\n");
+        starts_a_line = !is_cut;
     }
+}
+
+/// Stands for a line that is too long, and keeps its level. The start of the line cannot be shown,
+/// because a secret that crosses the cut would not be recognized.
+fn placeholder(start: &str) -> String {
+    let prefix = match CRASH_PREFIXES.iter().find(|prefix| start.starts_with(**prefix)) {
+        Some(prefix) => prefix.to_string(),
+        None => level(start).map(|level| format!("[{level}] ")).unwrap_or_default(),
+    };
+    format!("{prefix}(a line of over {} KiB is left out)", MAX_LINE_LENGTH >> 10)
 }
 
 /// Logs a line at the level that it claims. A provider's logged errors are often handled ones,
@@ -65,12 +82,12 @@ fn level(line: &str) -> Option<Level> {
         let after_time = line.trim_start_matches(|c: char| !c.is_alphabetic() && c != '[');
         after_time.strip_prefix('[')?.split_once(']')?.0
     };
-    word.parse().ok().filter(|_| word.starts_with(char::is_alphabetic))
+    if word.starts_with(char::is_alphabetic) { word.parse().ok() } else { None }
 }
 
 impl Tail {
     pub fn push(&mut self, line: &str) {
-        if line.starts_with("panic: ") || line.starts_with("fatal error: ") {
+        if CRASH_PREFIXES.iter().any(|prefix| line.starts_with(prefix)) {
             *self = Self { lines: VecDeque::new(), crashed: true };
         }
         match level(line) {
@@ -87,6 +104,7 @@ impl Tail {
             }
             self.lines.pop_front();
         }
+        let line = scrub(line);
         self.lines.push_back(line[..line.floor_char_boundary(KEPT_LINE_LENGTH)].to_owned());
     }
 
@@ -105,6 +123,7 @@ fn error_text(line: &str) -> Option<String> {
 #[cfg(test)]
 mod tests {
     use super::*;
+    use crate::pulumi::testing::{properties, secret};
 
     async fn tail_of(output: &str) -> String {
         let mut tail = Tail::default();
@@ -123,6 +142,19 @@ mod tests {
         ];
         let expected = "plugin init error: no room\n[1] licence expired";
         assert_eq!(tail_of(&output.join("\r\n")).await, expected);
+    }
+
+    #[tokio::test]
+    async fn no_part_of_a_secret_is_left_where_a_line_is_cut() {
+        let key = secret(serde_json::json!("QWERTY-crosses-the-cut"));
+        crate::secrecy::learn(&properties(serde_json::json!({"key": key})));
+        for limit in [KEPT_LINE_LENGTH, MAX_LINE_LENGTH as usize] {
+            let output = format!("panic: {}QWERTY-crosses-the-cut\n", " ".repeat(limit - 17));
+            let mut lines = Vec::new();
+            drain(output.as_bytes(), |line| lines.push(scrub(line))).await;
+            let shown = lines.concat() + &tail_of(&output).await;
+            assert!(shown.starts_with("panic: ") && !shown.contains("QWERTY"), "{limit}");
+        }
     }
 
     #[tokio::test]

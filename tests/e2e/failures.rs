@@ -235,3 +235,31 @@ fn odd_ids_and_overfull_blocks_are_recorded_and_usable() {
     stack.destroy();
     assert_eq!(kinds.map(|kind| cloud.count(kind)), [0; 6]);
 }
+
+#[test]
+fn a_failed_create_with_140_000_secrets_is_recorded_and_so_is_its_neighbour() {
+    let (cloud, stack) = TestCloud::with_stack(&["fw"]);
+    let rule = json!({"key": null, "value": null, "secret": "s", "secret_wo": null});
+    cloud.faults(json!([
+        {"on": "create", "name": "huge", "partial": "quota", "set": {"rules": vec![rule; 140_000]}},
+    ]));
+    let program = ["huge", "other"].map(|name| (name, declared("fw:Thing", name, json!({}))));
+    let up = stack.resources(Value::from_iter(program)).pulumi(&["up", "--continue-on-error"]);
+    assert!(up.failed().says("`rules` is too large").error_of("huge").contains("quota"));
+    assert_eq!(stack.state().names(), ["huge", "other"]);
+}
+
+#[test]
+fn validation_errors_are_cut_and_an_unwritable_log_is_a_warning() {
+    let sandbox = Sandbox::new();
+    sandbox.env("TF_LOG", "debug").env("TF_LOG_PATH", "/dev/full");
+    let cloud = TestCloud::within(&sandbox);
+    let plugin = cloud.plugin(&Package::test("fw"));
+    let thing = plugin.create(&token("fw", "Thing"), "web", json!({"name": "web"}));
+    let warnings = plugin.take_warnings();
+    assert!(warnings.len() == 1 && warnings[0].contains("TF_LOG_PATH"), "{warnings:?}");
+
+    cloud.faults(json!([{"on": "validate", "error": "é".repeat(100_000)}]));
+    let message = plugin.check(&thing, thing.inputs.clone()).unwrap_err().message;
+    assert!(message.len() <= 64 << 10 && message.ends_with("(cut at 64 KiB)"));
+}

@@ -28,7 +28,6 @@ fn program() -> Value {
             "file": {
                 "type": "local:index:File",
                 "properties": {"filename": "pet.txt", "content": "${seed.content} ${pet.id}"},
-                "options": {"deleteBeforeReplace": true},
             },
             "deadline": {"type": "time:index:Offset", "properties": {
                 "baseRfc3339": "2020-01-01T00:00:00Z", "offsetDays": 1,

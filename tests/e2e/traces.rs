@@ -111,7 +111,7 @@ fn a_life_cycle_with_secrets_replays_before_and_after_it_is_redacted() {
 /// The text of `file`, with what its records and its base64 hold.
 fn with_everything_decoded(sandbox: &Sandbox, file: &str) -> String {
     let unpacked = |node: Value| match node.get(RECORD_KEY) {
-        Some(_) => json!([unpacked_record(&node), node]),
+        Some(_) => json!([stored_record(&node), node]),
         None => node,
     };
     with_base64_decoded(&rewrite(&lines(sandbox, file).into(), &unpacked).to_string(), 3)

@@ -128,7 +128,7 @@ fn state_in_a_newer_format_is_refused_and_left_alone() {
 }
 
 #[test]
-fn an_edit_that_does_not_fit_is_named_and_nothing_is_changed() {
+fn an_edit_that_does_not_fit_is_named_and_ignored() {
     for provider in SDKS {
         let (cloud, plugin) = TestCloud::with_plugin(provider);
         let block = json!({"key": "k"});
@@ -142,13 +142,10 @@ fn an_edit_that_does_not_fit_is_named_and_nothing_is_changed() {
         for junk in [json!("x"), json!([null, [1]]), json!({"x": {}})] {
             for property in ["size", "login", "grants", "tags"] {
                 let mut thing = damaged(property, &junk);
-                for refusal in [
-                    plugin.refresh(&mut thing).unwrap_err(),
-                    plugin.preview(&thing, inputs.clone()).unwrap_err(),
-                    plugin.delete(&mut thing).unwrap_err(),
-                ] {
-                    assert!(refusal.message.contains(&format!("`{property}")), "{refusal:?}");
-                }
+                plugin.refresh(&mut thing).unwrap();
+                let warnings = plugin.take_warnings();
+                assert!(warnings[0].contains(&format!("`{property}")), "{warnings:?}");
+                assert_eq!(thing.outputs[property], made.outputs[property]);
             }
             let mut thing = damaged(RECORD_KEY, &junk);
             plugin.refresh(&mut thing).unwrap();
@@ -160,31 +157,87 @@ fn an_edit_that_does_not_fit_is_named_and_nothing_is_changed() {
 }
 
 #[test]
-fn a_stack_of_format_1_shows_no_change_and_an_update_brings_it_to_format_2() {
-    // As a release that wrote format 1 stored the two resources below.
-    let records = ["web", "read"].into_iter().zip(include_str!("upgrades/format_1.jsonl").lines());
-    let (cloud, stack) = TestCloud::with_stack(&["fw"]);
-    let program = |value: &str| {
-        let inputs = json!({"value": value, "tags": {"Empty": ""}, "grants": [{"key": "a"}]});
-        json!({"web": declared("fw:Thing", "web", inputs)})
-    };
-    // The engine compares the whole outputs of a resource that is only read.
-    let lookup = json!({"read": {"type": "fw:index:Thing", "get": {"id": "${web.id}"}}});
-    stack.resources(merged(&program("v"), lookup)).up();
-    stack.edit_state(|state| {
-        for (name, record) in records {
-            let outputs = &mut state[name]["outputs"];
-            let [old, new] = [serde_json::from_str(record).unwrap(), unpacked_record(outputs)];
-            for part in ["state", "private", "identity"] {
-                assert_eq!(old[part], new[part]);
-            }
-            outputs[RECORD_KEY] = secret(record);
-        }
-    });
-    stack.refresh_is_empty().without_warnings();
-    stack.preview_is_empty().without_warnings();
+fn an_edit_keeps_the_identity_and_outlasts_an_upgrade() {
+    for provider in SDKS {
+        let cloud = TestCloud::within(&Sandbox::new());
+        let [old, new] = [1, 2].map(|release| cloud.plugin(&cloud.release(provider, release)));
+        let mut thing = old.create(&token(provider, "Thing"), "web", json!({"name": "web"}));
+        thing.outputs["value"] = "by hand".into();
+        old.up(&mut thing, json!({"name": "web", "size": 1})).unwrap();
+        assert_eq!(stored_record(&thing.outputs)["identity"]["value"], json!({"name": "web"}));
+        assert_eq!(cloud.calls("read"), [] as [Value; 0]);
 
-    stack.resources(program("w")).up().without_warnings();
-    assert_eq!(cloud.calls("update")[0]["prior_state"]["tags"], json!({"Empty": ""}));
-    assert_eq!(unpacked_record(&stack.state()["web"]["outputs"])["format"], 2);
+        let mut thing = old.create(&token(provider, "Versioned"), "v", named("v", versioned(1)));
+        thing.outputs["oldLabel"] = "by hand".into();
+        new.up(&mut thing.clone(), named("v", versioned(2))).unwrap();
+        new.refresh(&mut thing.clone()).unwrap();
+        new.delete(&mut thing).unwrap();
+        let warnings = new.take_warnings();
+        assert!(warnings.len() >= 3 && warnings.iter().all(|it| it.contains("`oldLabel`")));
+    }
+}
+
+#[test]
+fn an_upgrade_or_a_move_is_completed_by_a_read() {
+    let cloud = TestCloud::within(&Sandbox::new());
+    let [old, new] = [1, 2].map(|release| cloud.plugin(&cloud.release("fw", release)));
+    let upgraded = old.create(&token("fw", "Versioned"), "v", named("v", versioned(1)));
+    let mut moved = old.create(&token("fw", "Source"), "m", json!({"name": "m", "text": "t"}));
+    moved.urn = Resource::new(&token("fw", "Target"), "m").urn;
+    cloud.faults(json!([
+        {"on": "upgrade", "set": {"label": null}}, {"on": "move", "set": {"value": null}},
+    ]));
+    let moved_inputs = json!({"name": "m", "value": "t"});
+    for (mut resource, inputs) in [(upgraded, named("v", versioned(2))), (moved, moved_inputs)] {
+        new.up(&mut resource, inputs).unwrap();
+    }
+    assert_eq!((cloud.calls("read").len(), cloud.calls("update").len()), (2, 0));
+}
+
+/// The program of the stored stacks below. The engine compares all outputs of a resource that is
+/// only read.
+fn released_program(value: &str) -> Value {
+    let inputs = json!({"value": value, "tags": {"Empty": ""}, "grants": [{"key": "a"}]});
+    json!({
+        "web": declared("fw:Thing", "web", inputs),
+        "read": {"type": "fw:index:Thing", "get": {"id": "web"}, "options": {"dependsOn": ["${web}"]}},
+    })
+}
+
+#[test]
+fn stacks_of_each_released_format_show_no_change_and_go_on_in_format_1() {
+    let (cloud, stack) = TestCloud::with_stack(&["fw"]);
+    stack.resources(released_program("v")).up();
+    let current = stack.state();
+    let format_1 = ["web", "read"].into_iter().zip(include_str!("upgrades/format_1.jsonl").lines());
+    // The entries of a stack that Trestle 0.1.0 made, from `pulumi stack export --show-secrets`.
+    let format_2: Value = serde_json::from_str(include_str!("upgrades/format_2.json")).unwrap();
+    let restore_format_2 = |state: &mut State| {
+        for name in ["web", "read"] {
+            for part in ["id", "inputs", "outputs"] {
+                state[name][part] = format_2[name][part].clone();
+            }
+        }
+    };
+
+    stack.edit_state(|state| {
+        format_1.for_each(|(name, record)| state[name]["outputs"][RECORD_KEY] = secret(record));
+    });
+    stack.pulumi(&["preview", "--refresh", "--expect-no-changes"]).ok().without_warnings();
+    stack.edit_state(restore_format_2);
+    stack.pulumi(&["preview", "--refresh", "--expect-no-changes"]).ok().without_warnings();
+
+    stack.edit_state(|state| state["web"]["outputs"]["value"] = "by hand".into());
+    stack.refresh().says("identity and its exact state are lost").says("pulumi refresh");
+    let [restored, original] =
+        [&stack.state(), &current].map(|it| stored_record(&it["web"]["outputs"]));
+    for part in ["format", "state", "private", "identity"] {
+        assert_eq!(restored[part], original[part], "{part}");
+    }
+
+    stack.edit_state(restore_format_2).resources(released_program("w")).up().without_warnings();
+    let update = &cloud.calls("update")[0];
+    assert_eq!(update["prior_state"]["tags"], json!({"Empty": ""}));
+    assert!(text(&update["planned_private"]).len() > 2 && !update["planned_identity"].is_null());
+    assert_eq!(stored_record(&stack.state()["web"]["outputs"])["format"], 1);
 }

@@ -36,7 +36,7 @@ impl Plugin {
         let loaded = Loaded { package: provider.package.clone(), origin: provider.origin.clone() };
         let (sender, log) = mpsc::channel();
         let to_us = Log::without_engine(move |line| drop(sender.send(line)));
-        Ok(Self { service: Service::new(Serving::only(loaded, name)?, to_us), log })
+        Ok(Self { service: Service::new(Serving::only(loaded, name, &to_us)?, to_us), log })
     }
 
     pub async fn call(&self, method: &str, request: &Json) -> Outcome {

@@ -30,7 +30,7 @@ pub enum Shape {
     },
 }
 
-#[derive(Debug)]
+#[derive(Debug, Default)]
 pub struct Object {
     /// Sorted by Terraform name, like the members of a value.
     pub fields: Vec<Field>,

@@ -228,7 +228,7 @@ impl UnderTrestle {
             };
             let mut messages = plugin.take_warnings();
             messages.extend(result.as_ref().err().map(|error| error.message.clone()));
-            let mut record = unpacked_record(&resource.outputs);
+            let mut record = stored_record(&resource.outputs);
             let outcome = Outcome {
                 action: result.unwrap_or("error").into(),
                 requests: self.cloud.take_requests().remove(&walk.name).unwrap_or_default(),

@@ -1,0 +1,42 @@
+//! What the package tells SDK generators and converters about itself.
+
+use std::sync::atomic::Ordering;
+
+use crate::{
+    bridge::{Bridge, Error},
+    schema::{self, Header, Parameterization},
+};
+
+impl Bridge {
+    /// `parameterization` is absent where the package is a plugin of its own.
+    pub async fn schema(
+        &self,
+        parameterization: Option<Parameterization>,
+    ) -> Result<String, Error> {
+        self.gave_schema.store(true, Ordering::Relaxed);
+        let declared = self.declared().await?;
+        schema::package(&self.header(parameterization), &declared.naming, &*declared.catalog)
+            .map_err(|fault| self.invalid_schema(fault))
+    }
+
+    /// The provider's name in Terraform programs.
+    pub async fn terraform_name(&self) -> Result<&str, Error> {
+        Ok(self.declared().await?.naming.prefix())
+    }
+
+    pub async fn mapping(&self) -> Result<Vec<u8>, Error> {
+        let declared = self.declared().await?;
+        schema::mapping(&self.header(None), &declared.naming, &*declared.catalog)
+            .map_err(|fault| self.invalid_schema(fault))
+    }
+
+    fn header(&self, parameterization: Option<Parameterization>) -> Header {
+        Header {
+            name: self.package.name.clone(),
+            version: self.package.version.clone(),
+            publisher: self.package.publisher(),
+            repository: self.package.repository(),
+            parameterization,
+        }
+    }
+}

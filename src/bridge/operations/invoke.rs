@@ -1,0 +1,78 @@
+//! Invoke: data sources, ephemeral resources and functions.
+
+use std::sync::Arc;
+
+use crate::{
+    bridge::{
+        Bridge, Context, Declared, Error,
+        shared::{
+            marks::{mark_inputs, mark_outputs},
+            outputs::warn_of_losses,
+            replies::Replies,
+        },
+    },
+    cty::{Kind, Value},
+    provider::Subject,
+    pulumi::{Properties, Property},
+    secrecy,
+    translate::{Object, Target, arrange, to_pulumi, to_terraform_lenient},
+};
+
+impl Bridge {
+    pub async fn invoke(
+        &self,
+        context: &Context,
+        token: &str,
+        mut args: Properties,
+    ) -> Result<Properties, Error> {
+        let Declared { catalog, naming } = self.declared().await?;
+        let (kind, name) = match naming.lookup(token) {
+            Some(Target::DataSource(name)) => (Kind::DataSource, name),
+            Some(Target::Ephemeral(name)) => (Kind::Ephemeral, name),
+            Some(Target::Function(name)) => {
+                let function = self.listed(name, catalog.function(name))?;
+                return self.call_function(context, name, &function, &args).await;
+            }
+            Some(Target::Resource(_)) | None => {
+                return Err(self.unknown_token(naming, token, false));
+            }
+        };
+        let subject = self.subject(&**catalog, kind, name)?;
+        let object = naming.object(kind, name, &subject.schema.block);
+        let replies = self.replies(context, &object);
+        mark_inputs(&mut args, &object);
+        let config = self.validated(replies, kind, &subject, &args).await?;
+        if !config.is_wholly_known() {
+            // The engine takes an empty result as unknown.
+            return Ok(Properties::new());
+        }
+        if kind == Kind::Ephemeral {
+            self.open_ephemeral(context, subject, object, &config).await
+        } else {
+            self.read_data(replies, &subject, &object, &config, &args).await
+        }
+    }
+
+    async fn read_data(
+        &self,
+        replies: Replies<'_>,
+        subject: &Subject,
+        object: &Arc<Object>,
+        config: &Value,
+        args: &Properties,
+    ) -> Result<Properties, Error> {
+        let mut state = replies.value(self.provider.read_data(subject, config).await)?;
+        replies.ensure_known(&state)?;
+        warn_of_losses(replies.context, &state, object);
+        arrange(&mut state, &to_terraform_lenient(args, object));
+        let mut result = to_pulumi(&state, object);
+        mark_outputs(&mut result, args, object, &self.configured().secrets);
+        // The marks may not reach the server, which learns all other secrets.
+        secrecy::learn(&result);
+        Ok(if self.marks_results() {
+            result
+        } else {
+            Property::Object(result).revealed().into_object()
+        })
+    }
+}

@@ -1,0 +1,19 @@
+//! What several operations use. Nothing here imports from an operation.
+
+pub mod apply;
+pub mod context;
+pub mod display;
+pub mod limits;
+pub mod load;
+pub mod marks;
+pub mod memory;
+pub mod outputs;
+pub mod planning;
+pub mod recent;
+pub mod replies;
+pub mod reread;
+pub mod resource;
+pub mod sameness;
+pub mod timeouts;
+pub mod validation;
+pub mod wording;
