@@ -38,7 +38,7 @@ pub fn package(header: &Header, naming: &Naming, catalog: &dyn Catalog) -> Resul
             }
         }
     }
-    let mut schema = members.types.into_schema();
+    let mut schema = members.types.into_document().under("types");
     schema.append("resources", members.resources);
     schema.append("functions", members.functions);
     schema.merge(rest);

@@ -45,12 +45,12 @@ pub struct Types<'a> {
 
 impl<'a> Types<'a> {
     pub fn new(package: &'a str) -> Self {
-        Self { package, definitions: Document::inside("types"), outlines: HashMap::default() }
+        Self { package, definitions: Document::new(), outlines: HashMap::default() }
     }
 
-    /// A package schema that has only its types.
-    pub fn into_schema(self) -> Document {
-        self.definitions.into_outer()
+    /// The `types` section of the package schema.
+    pub fn into_document(self) -> Document {
+        self.definitions
     }
 
     /// The object's properties. The types that they need are named after `owner`.

@@ -59,10 +59,8 @@ struct Converter {
 
 impl Converter {
     fn object(&mut self, entries: &Properties, object: &Object) -> Value {
-        let mut used = 0;
         let members = object.fields.iter().map(|field| {
-            let property = entries.get(&field.name).inspect(|_| used += 1);
-            let value = match property.filter(|property| !property.is_null()) {
+            let value = match entries.get(&field.name).filter(|property| !property.is_null()) {
                 None => field.member.absent_value(),
                 Some(given) => {
                     self.under(Segment::Key(field.name.clone()), |c| c.field(given, field))
@@ -71,7 +69,7 @@ impl Converter {
             (field.terraform_name.clone(), value)
         });
         let value = Value::object(members);
-        if used < entries.len() && !self.lenient {
+        if !self.lenient {
             for (key, property) in entries {
                 if !property.is_null() && !is_internal(key) && object.by_name(key).is_none() {
                     self.under(Segment::Key(key.clone()), |c| {
