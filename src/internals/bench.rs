@@ -4,12 +4,13 @@ use std::sync::Arc;
 
 use serde_json::json;
 
-use crate::cty::{self, Block, Member, Nested, Nesting, Type, Value, msgpack};
+use crate::cty::{self, Block, Catalog, Fault, Function, Kind, Member, Nested, Nesting};
+use crate::cty::{Schema, Type, Value, msgpack};
 use crate::diff::{self, Change};
 use crate::ignore::Ignored;
 use crate::plan::{self, Rigor, Verdict};
 use crate::pulumi::Properties;
-use crate::translate::{self, Object};
+use crate::translate::{self, Naming, Object};
 
 const VALID: &str = "the sample fits its schema";
 
@@ -31,7 +32,7 @@ pub struct Firewall {
 impl Firewall {
     pub fn with_rules(count: usize) -> Self {
         let block = schema();
-        let object = Object::of(&block);
+        let object = Naming::new("x", &NoTypes, &|_| true).resource("x_firewall", &block).object;
         let value = |rules: Vec<serde_json::Value>| {
             cty::json::decode(&json!({"name": "web", "rule": rules}), &block.ty).expect(VALID)
         };
@@ -103,6 +104,31 @@ impl Firewall {
             legacy: false,
         });
         assert_eq!(explanation.entries.len(), 1);
+    }
+}
+
+/// [`Naming`] needs a catalog for its tokens, but not for the shape of a given block.
+struct NoTypes;
+
+impl Catalog for NoTypes {
+    fn provider(&self) -> Result<Schema, Fault> {
+        Err(Fault::new("has no schema"))
+    }
+
+    fn names(&self, _: Kind) -> Vec<&str> {
+        Vec::new()
+    }
+
+    fn schema(&self, _: Kind, _: &str) -> Result<Option<Schema>, Fault> {
+        Ok(None)
+    }
+
+    fn function_names(&self) -> Vec<&str> {
+        Vec::new()
+    }
+
+    fn function(&self, _: &str) -> Result<Option<Function>, Fault> {
+        Ok(None)
     }
 }
 

@@ -9,7 +9,7 @@ use serde_json::{Value as Json, json};
 use super::{Header, declared, document::Document, spec::deprecation_message};
 use crate::{
     cty::{Catalog, Fault, Function, Kind, Member, Parameter},
-    translate::{Naming, Object, Shape, Target},
+    translate::{Field, Naming, Object, Shape, Target},
 };
 
 const BOOL: u8 = 1;
@@ -27,10 +27,11 @@ pub fn mapping(header: &Header, naming: &Naming, catalog: &dyn Catalog) -> Resul
         match target {
             Target::Resource(_) => {
                 let shape = naming.resource(name, &*block(Kind::Resource)?);
-                resources.add(name, token, &shape.object, shape.autonamed);
+                resources.add(name, token, &shape.object, shape.autonamed_field());
             }
             Target::DataSource(_) => {
-                data_sources.add(name, token, &Object::of(&*block(Kind::DataSource)?), false);
+                let object = naming.object(Kind::DataSource, name, &*block(Kind::DataSource)?);
+                data_sources.add(name, token, &object, None);
             }
             Target::Function(_) => {
                 functions
@@ -69,12 +70,13 @@ impl Section {
         Self { schemas: Document::new(), names: Document::new() }
     }
 
-    fn add(&mut self, name: &str, token: &str, object: &Object, autonamed: bool) {
+    fn add(&mut self, name: &str, token: &str, object: &Object, autonamed: Option<&Field>) {
         let schema = nodes(object);
         let mut fields = overrides(&schema);
-        if autonamed {
+        if let Some(field) = autonamed {
             let default = Some(json!({"autonamed": true, "isFunc": true}));
-            fields.insert("name", Override { name: Some("name"), default, ..Override::default() });
+            let autonamed = Override { name: Some(&field.name), default, ..Override::default() };
+            fields.insert(&field.terraform_name, autonamed);
         }
         self.schemas.insert(name, &schema);
         self.names.insert(name, &json!({"tok": token, "fields": fields}));

@@ -13,12 +13,12 @@ use super::{
     types::{Types, Usage},
 };
 use crate::{
-    cty::{Block, Function, Parameter},
-    translate::{FunctionShape, Naming, Object, ResourceShape, Shape},
+    cty::{Block, Function, Kind, Parameter},
+    translate::{Naming, Shape, split_token},
 };
 
 /// The Go bridge declares this on a data source that has no `id`, so programs may mention it.
-const PHANTOM_ID: Property = Property {
+const PLACEHOLDER_ID: Property = Property {
     name: "id",
     ty: TypeSpec::Primitive("string"),
     description: "Never set: this data source has no ID.",
@@ -27,7 +27,7 @@ const PHANTOM_ID: Property = Property {
     presence: Presence { is_input: false, required_input: false, required_output: true },
 };
 
-/// Holds what a function returns, if that is no object.
+/// Holds what a function returns, if that is not an object.
 const RESULT: Property = Property {
     name: "result",
     ty: TypeSpec::Any,
@@ -37,8 +37,9 @@ const RESULT: Property = Property {
     presence: Presence { is_input: false, required_input: false, required_output: true },
 };
 
-/// The sections of a package schema, as far as they are written.
+/// The sections of the package schema that is being written.
 pub struct Members<'a> {
+    pub naming: &'a Naming,
     pub types: Types<'a>,
     pub resources: Document,
     pub functions: Document,
@@ -49,8 +50,8 @@ pub struct Members<'a> {
 
 impl Members<'_> {
     /// Writes the provider's config to `schema`, as stack config and as the provider resource.
-    pub fn provider(&mut self, schema: &mut Document, naming: &Naming, block: &Block) {
-        let object = naming.config(block);
+    pub fn provider(&mut self, schema: &mut Document, block: &Block) {
+        let object = self.naming.config(block);
         let all = self.types.properties("", &object, |_| Usage::Config);
         let variables = Properties::all(&all);
         schema.insert("config", &ConfigSpec { required: variables.required_outputs(), variables });
@@ -59,7 +60,7 @@ impl Members<'_> {
         let inputs = Properties::inputs(&all);
         // A setting called `id` can be an input, but that output is the engine's.
         let outputs = Properties(inputs.0.iter().copied().filter(|it| it.name != "id").collect());
-        let method = config_method_token(naming.package());
+        let method = config_method_token(self.naming.package());
         let provider = ResourceSpec {
             notes: notes(block),
             required: outputs.required_inputs(),
@@ -78,19 +79,20 @@ impl Members<'_> {
     pub fn resource(
         &mut self,
         token: &str,
+        terraform_name: &str,
         block: &Block,
-        shape: &ResourceShape,
         query: Option<&Block>,
     ) {
+        let shape = self.naming.resource(terraform_name, block);
         let mut all = self.types.properties(name_in(token), &shape.object, |_| Usage::Resource);
         all.retain(|property| property.name != "id");
-        if shape.autonamed
-            && let Some(name) = all.iter_mut().find(|property| property.name == "name")
+        if let Some(autonamed) = shape.autonamed_field()
+            && let Some(name) = all.iter_mut().find(|property| property.name == autonamed.name)
         {
             name.presence =
                 Presence { is_input: true, required_input: false, required_output: true };
         }
-        let query = query.map(Object::of);
+        let query = query.map(|query| self.naming.object(Kind::List, terraform_name, query));
         let query = query.as_ref().map(|query| {
             self.types.properties(&format!("list{}", name_in(token)), query, |_| Usage::Input)
         });
@@ -108,9 +110,10 @@ impl Members<'_> {
         self.resources.insert(token, &resource);
     }
 
-    /// A data source, or an ephemeral resource, of which every result is secret.
-    pub fn lookup(&mut self, token: &str, block: &Block, is_ephemeral: bool) {
-        let object = Object::of(block);
+    /// A data source or an ephemeral resource. Every result of an ephemeral resource is secret.
+    pub fn lookup(&mut self, token: &str, kind: Kind, terraform_name: &str, block: &Block) {
+        let is_ephemeral = kind == Kind::Ephemeral;
+        let object = self.naming.object(kind, terraform_name, block);
         let arguments = self.types.properties(name_in(token), &object, |field| {
             if field.member.is_settable() { Usage::Argument } else { Usage::Result }
         });
@@ -118,7 +121,7 @@ impl Members<'_> {
             .map(|it| Property { secret: it.secret || is_ephemeral, ..it.clone() })
             .collect_vec();
         if !is_ephemeral && object.by_name("id").is_none() {
-            results.push(PHANTOM_ID);
+            results.push(PLACEHOLDER_ID);
         }
         let function = FunctionSpec {
             notes: notes(block),
@@ -129,8 +132,8 @@ impl Members<'_> {
         self.functions.insert(token, &function);
     }
 
-    pub fn function(&mut self, token: &str, function: &Function) {
-        let (name, shape) = (name_in(token), FunctionShape::of(function));
+    pub fn function(&mut self, token: &str, terraform_name: &str, function: &Function) {
+        let (name, shape) = (name_in(token), self.naming.function(terraform_name, function));
         // In the SDKs the arguments are positional, so no required one may follow an optional one.
         let required = function.parameters.iter().rposition(|parameter| !parameter.allows_null);
         let variadic = (shape.variadic.as_ref())
@@ -166,7 +169,7 @@ impl Members<'_> {
                 Returns::Object(ObjectSpec::outputs(&fields))
             }
         };
-        let positional = arguments.iter().filter(|_| self.has_plain_signatures);
+        let positional = if self.has_plain_signatures { arguments.as_slice() } else { &[] };
         let texts = [&function.summary, &function.description];
         let function = FunctionSpec {
             notes: Notes {
@@ -174,7 +177,7 @@ impl Members<'_> {
                 deprecation_message: deprecation_message(function.deprecation.as_deref()),
             },
             inputs: ObjectSpec::inputs(&arguments).unless_empty(),
-            multi_argument_inputs: positional.map(|argument| argument.name).collect(),
+            multi_argument_inputs: positional.iter().map(|argument| argument.name).collect(),
             outputs: Some(outputs),
         };
         self.functions.insert(token, &function);
@@ -182,7 +185,7 @@ impl Members<'_> {
 }
 
 fn name_in(token: &str) -> &str {
-    token.rsplit_once(':').map_or(token, |(_, name)| name)
+    split_token(token).map_or(token, |(_, name)| name)
 }
 
 fn notes(block: &Block) -> Notes<'_> {

@@ -13,14 +13,15 @@ use crate::{
 /// The package schema, as JSON, of everything that has a token in `naming`.
 pub fn package(header: &Header, naming: &Naming, catalog: &dyn Catalog) -> Result<String, Fault> {
     let mut members = Members {
-        types: Types::new(naming.package()),
+        naming,
+        types: Types::new(naming),
         resources: Document::new(),
         functions: Document::new(),
         has_plain_signatures: header.parameterization.is_some(),
     };
     let mut rest = Document::new();
     header.write(&mut rest);
-    members.provider(&mut rest, naming, &catalog.provider()?.block);
+    members.provider(&mut rest, &catalog.provider()?.block);
     for (token, target) in naming.tokens().sorted_by_cached_key(precedence) {
         let name = target.terraform_name();
         let block = |kind| declared(catalog.schema(kind, name), name).map(|schema| schema.block);
@@ -29,12 +30,16 @@ pub fn package(header: &Header, naming: &Naming, catalog: &dyn Catalog) -> Resul
                 let block = block(Kind::Resource)?;
                 let query = catalog.schema(Kind::List, name).map_err(|fault| fault.under(name))?;
                 let query = query.as_ref().map(|schema| &*schema.block);
-                members.resource(token, &block, &naming.resource(name, &block), query);
+                members.resource(token, name, &block, query);
             }
-            Target::DataSource(_) => members.lookup(token, &*block(Kind::DataSource)?, false),
-            Target::Ephemeral(_) => members.lookup(token, &*block(Kind::Ephemeral)?, true),
+            Target::DataSource(_) => {
+                members.lookup(token, Kind::DataSource, name, &*block(Kind::DataSource)?)
+            }
+            Target::Ephemeral(_) => {
+                members.lookup(token, Kind::Ephemeral, name, &*block(Kind::Ephemeral)?)
+            }
             Target::Function(_) => {
-                members.function(token, &declared(catalog.function(name), name)?)
+                members.function(token, name, &declared(catalog.function(name), name)?)
             }
         }
     }
@@ -50,7 +55,8 @@ pub fn config_method_token(package: &str) -> String {
     format!("pulumi:providers:{package}/terraformConfig")
 }
 
-/// Who comes first to a nested type's name: the last module of those that the Go bridge has.
+/// The order in which members name their nested types: first the kinds that the Go bridge has, in
+/// the reverse of its order. See [`types`](super::types) for why.
 fn precedence<'a>(&(token, target): &(&'a str, Target)) -> (bool, Reverse<&'a str>) {
     let module = token.rsplit_once(':').map_or(token, |(module, _)| module);
     (matches!(target, Target::Ephemeral(_) | Target::Function(_)), Reverse(module))

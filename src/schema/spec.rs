@@ -37,7 +37,7 @@ pub struct Presence {
     pub required_output: bool,
 }
 
-/// Written as an object, by name.
+/// Serialized as a JSON object, keyed by name.
 pub struct Properties<'a>(pub Vec<&'a Property<'a>>);
 
 #[derive(Serialize)]
@@ -55,7 +55,7 @@ pub struct Language<'a> {
     pub nodejs: OtherView<'a>,
 }
 
-/// What is required of a type in the direction that its `required` does not describe.
+/// A type's `required` list describes either its use as an input or as an output. This is the other.
 #[derive(Hash, Serialize)]
 #[serde(rename_all = "camelCase")]
 pub enum OtherView<'a> {

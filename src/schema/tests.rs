@@ -135,7 +135,7 @@ fn every_result_of_an_ephemeral_resource_is_secret() {
 }
 
 #[test]
-fn types_that_want_one_name_share_it_only_if_they_are_equal() {
+fn types_with_clashing_names_share_one_only_if_they_are_equal() {
     let schema = Declarations::of([
         (Kind::Resource, "x_a", json!({"b_c single": {"p": "bool"}, "b_d single": {"p": "bool"}})),
         (Kind::Resource, "x_a_b", json!({"c single": {"q": "bool"}, "d single": {"p": "bool"}})),

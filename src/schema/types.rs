@@ -1,8 +1,8 @@
 //! The types of properties, and the named types that nested objects become.
 //!
-//! A nested type is named after the path to it, so two can want one name. The Go bridge keeps the
-//! last that it meets and loses the others. Here everything is visited in the opposite order: the
-//! same type keeps the name, and the others become `V2`, `V3` and so on.
+//! A nested type is named after the path to it, so two names can clash. The Go bridge keeps the
+//! type that it visits last and drops the others. Here the order of visits is reversed, so the same
+//! type keeps the name; the others become `V2`, `V3` and so on.
 
 use std::{
     collections::hash_map::Entry,
@@ -18,7 +18,7 @@ use super::{
         deprecation_message,
     },
 };
-use crate::translate::{Field, Object, Shape, capitalized, singular};
+use crate::translate::{Field, Naming, Object, Shape, TypeScope, capitalized, singular};
 
 /// Where a type is used, which decides its module and what is required of it.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -36,16 +36,16 @@ pub enum Usage {
 }
 
 pub struct Types<'a> {
-    package: &'a str,
+    naming: &'a Naming,
     definitions: Document,
-    /// By a hash of the module and the capitalized name, as generators spell it: a hash of all but
-    /// the descriptions. The names of a large provider's types come to megabytes.
-    outlines: HashMap<u64, u64>,
+    /// The [`digest`] of each defined type. The key is a hash of its scope and its name, capitalized
+    /// as generators do: the names themselves would take megabytes for a large provider.
+    digests: HashMap<u64, u64>,
 }
 
 impl<'a> Types<'a> {
-    pub fn new(package: &'a str) -> Self {
-        Self { package, definitions: Document::new(), outlines: HashMap::default() }
+    pub fn new(naming: &'a Naming) -> Self {
+        Self { naming, definitions: Document::new(), digests: HashMap::default() }
     }
 
     /// The `types` section of the package schema.
@@ -113,26 +113,26 @@ impl<'a> Types<'a> {
     fn define(&mut self, mut name: String, object: &Object, usage: Usage) -> TypeSpec {
         let properties = self.properties(&name, object, |_| usage);
         let definition = definition(&properties, usage);
-        let module = if usage == Usage::Config { "config" } else { "index" };
-        let is_new = self.claim(module, &mut name, outline(&definition));
-        let reference = ["#/types/", self.package, ":", module, "/", &name, ":", &name].concat();
+        let scope = if usage == Usage::Config { TypeScope::Config } else { TypeScope::Members };
+        let is_new = self.reserve_name(scope, &mut name, digest(&definition));
+        let token = self.naming.type_token(scope, &name);
         if is_new {
-            self.definitions.insert(&reference["#/types/".len()..], &definition);
+            self.definitions.insert(&token, &definition);
         }
-        TypeSpec::Reference(reference)
+        TypeSpec::Reference(["#/types/", &token].concat())
     }
 
-    /// Changes the name until it is free or that of an equal type, and says whether it was free.
-    fn claim(&mut self, module: &'static str, name: &mut String, outline: u64) -> bool {
+    /// Changes the name until it is free or belongs to an equal type. Returns whether it was free.
+    fn reserve_name(&mut self, scope: TypeScope, name: &mut String, digest: u64) -> bool {
         let stem = name.len();
         let mut variant = 1;
         loop {
-            match self.outlines.entry(FixedState::default().hash_one((module, capitalized(name)))) {
+            match self.digests.entry(FixedState::default().hash_one((scope, capitalized(name)))) {
                 Entry::Vacant(free) => {
-                    free.insert(outline);
+                    free.insert(digest);
                     return true;
                 }
-                Entry::Occupied(taken) if *taken.get() == outline => return false,
+                Entry::Occupied(taken) if *taken.get() == digest => return false,
                 Entry::Occupied(_) => variant += 1,
             }
             name.replace_range(stem.., &format!("V{variant}"));
@@ -157,7 +157,8 @@ fn definition<'a>(properties: &'a [Property<'a>], usage: Usage) -> ObjectSpec<'a
     ObjectSpec { properties, required, language }
 }
 
-fn outline(definition: &ObjectSpec) -> u64 {
+/// A hash of everything in a type but its descriptions.
+fn digest(definition: &ObjectSpec) -> u64 {
     let mut hasher = FixedState::default().build_hasher();
     for property in &definition.properties.0 {
         (property.name, &property.ty, property.secret).hash(&mut hasher);

@@ -34,10 +34,10 @@ pub struct Difference {
 
 /// Which values may have been made up in the call.
 #[derive(Clone, Copy, PartialEq, Eq)]
-pub enum Generates {
+pub enum Generates<'a> {
     Nothing,
-    /// The name of a resource that the program gave none.
-    Name,
+    /// The autonamed input, which has this name.
+    Name(&'a str),
     /// What only the provider can set.
     Outputs,
     /// Whatever the provider may fill in.
@@ -46,7 +46,7 @@ pub enum Generates {
 
 pub struct Comparison<'a> {
     pub ignored: &'a [PropertyPath],
-    pub generates: Generates,
+    pub generates: Generates<'a>,
     /// To the engine, an output that a preview leaves out is unknown.
     pub is_preview: bool,
     /// The [`scalars`] of the inputs and of the plan. What was known beforehand is not generated.
@@ -136,7 +136,7 @@ impl Comparison<'_> {
             {
                 let generates = match self.generates {
                     Generates::Nothing => false,
-                    Generates::Name => place.path.0.is_empty() && &**key == "name",
+                    Generates::Name(name) => place.path.0.is_empty() && key == name,
                     Generates::Outputs => field.member.computed && !field.member.is_settable(),
                     Generates::Computed => field.member.computed,
                 };

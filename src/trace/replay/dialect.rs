@@ -31,10 +31,15 @@ impl<'a> Dialect<'a> {
         })
     }
 
-    /// Takes out the defaults that Check wrote into inputs, but for a name that it made up.
-    pub fn properties(self, mut entries: Properties, shape: &Shape, autonamed: bool) -> Properties {
+    /// Also removes the defaults that a static provider's Check added, except the `autonamed` input.
+    pub fn properties(
+        self,
+        mut entries: Properties,
+        shape: &Shape,
+        autonamed: Option<&str>,
+    ) -> Properties {
         if let Some(Property::Array(defaults)) = entries.get_mut("__defaults") {
-            defaults.retain(|key| !autonamed || key.as_str() != Some("name"));
+            defaults.retain(|key| key.as_str() != autonamed);
         }
         if let Some(meta) = entries.get_mut("__meta").map(Property::plain_mut)
             && let Some(converted) = meta.as_str().and_then(dynamic_meta)
@@ -159,7 +164,7 @@ mod tests {
             "ingresses": [{"port": 1}], "logging": {"target": "t"}, "websites": [{"index": "i"}],
         }));
         for given in [recorded, ours.clone()] {
-            assert_eq!(Dialect::new(&mapping).properties(given, &shape(), true), ours);
+            assert_eq!(Dialect::new(&mapping).properties(given, &shape(), Some("name")), ours);
         }
     }
 

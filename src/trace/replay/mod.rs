@@ -236,7 +236,7 @@ impl Replay<'_> {
             return Ok(Err("the replay has not created this resource".to_owned()));
         }
         let config =
-            Meaning { token: String::new(), shape: provider.config.clone(), is_autonamed: false };
+            Meaning { token: String::new(), shape: provider.config.clone(), autonamed: None };
         let meaning = if call.is_about_config() {
             Some(&config)
         } else {

@@ -111,9 +111,10 @@ impl Step<'_> {
         }
         let now = plugin.call(call.method, sent).await;
 
+        let autonamed = self.meaning.autonamed.as_deref();
         let generates = match call.method {
             _ if is_exact || call.is_about_config() => Generates::Nothing,
-            "Check" if self.meaning.is_autonamed => Generates::Name,
+            "Check" => autonamed.map_or(Generates::Nothing, Generates::Name),
             "Create" | "Update" => Generates::Computed,
             "Read" | "Invoke" => Generates::Outputs,
             _ => Generates::Nothing,
@@ -217,7 +218,8 @@ impl Step<'_> {
         recorded.retain(|key, value| {
             &**key != "id" || value.as_str() != Some("") || !self.call.is_preview()
         });
-        *json = json!(dialect.properties(recorded, &self.meaning.shape, self.meaning.is_autonamed));
+        let Meaning { shape, autonamed, .. } = self.meaning;
+        *json = json!(dialect.properties(recorded, shape, autonamed.as_deref()));
     }
 
     fn respell_path(&self, path: &str) -> String {

@@ -7,8 +7,8 @@ use itertools::Itertools;
 
 use super::{dialect::Dialect, mapping::Mapping};
 use crate::{
-    cty::{Catalog, Kind},
-    translate::{Naming, Object, Shape, Target},
+    cty::{Catalog, Kind, Text},
+    translate::{Field, Naming, Shape, Target, split_token},
 };
 
 /// The top-level properties that a trace uses with one token.
@@ -25,7 +25,8 @@ pub struct Meaning {
     pub token: String,
     /// Dynamic where there is no schema to go by.
     pub shape: Shape,
-    pub is_autonamed: bool,
+    /// The input that Check fills in when the program leaves it out.
+    pub autonamed: Option<Text>,
 }
 
 pub struct Tokens<'a> {
@@ -40,7 +41,7 @@ impl Tokens<'_> {
         schema.map_or(Shape::Dynamic, |schema| Shape::Object(self.naming.config(&schema.block)))
     }
 
-    /// Gives none if the provider has no such thing, and an error if it has several.
+    /// `None` if no Terraform type matches the token, and an error if several do.
     pub fn resolve(&self, token: &str, usage: &Usage) -> Result<Option<Meaning>> {
         if let Some(target) = self.naming.lookup(token) {
             return Ok(self.meaning(target));
@@ -70,40 +71,43 @@ impl Tokens<'_> {
     fn meaning(&self, target: Target) -> Option<Meaning> {
         let name = target.terraform_name();
         let block = |kind| Some(self.catalog.schema(kind, name).ok()??.block);
-        let (object, is_autonamed) = match target {
-            Target::Resource(_) => {
-                let shape = block(Kind::Resource).map(|it| self.naming.resource(name, &it));
-                shape.map_or((None, false), |shape| (Some(shape.object), shape.autonamed))
-            }
-            Target::DataSource(_) => (block(Kind::DataSource).map(|it| Object::of(&it)), false),
-            Target::Ephemeral(_) => (block(Kind::Ephemeral).map(|it| Object::of(&it)), false),
-            Target::Function(_) => (None, false),
+        let object_of = |kind| block(kind).map(|block| self.naming.object(kind, name, &block));
+        let mut autonamed = None;
+        let object = match target {
+            Target::Resource(_) => block(Kind::Resource).map(|block| {
+                let shape = self.naming.resource(name, &block);
+                autonamed = shape.autonamed_field().map(|field| field.name.clone());
+                shape.object
+            }),
+            Target::DataSource(_) => object_of(Kind::DataSource),
+            Target::Ephemeral(_) => object_of(Kind::Ephemeral),
+            Target::Function(_) => None,
         };
         let token = self.naming.token(target)?.to_owned();
-        Some(Meaning { token, shape: object.map_or(Shape::Dynamic, Shape::Object), is_autonamed })
+        Some(Meaning { token, shape: object.map_or(Shape::Dynamic, Shape::Object), autonamed })
     }
 
-    /// How many properties speak against a candidate.
+    /// How many properties in the trace the candidate lacks, plus its required ones that are unused.
     fn misfits(&self, meaning: &Meaning, usage: &Usage) -> usize {
         let Shape::Object(object) = &meaning.shape else { return usize::MAX };
         let field = |key: &String| Dialect::new(self.mapping).field(object, key);
         let unset = |key: &&String| field(key).is_none_or(|it| !it.member.is_settable());
         let used = usage.inputs.iter().chain(&usage.outputs).filter_map(field).collect_vec();
-        let required = object.fields.iter().filter(|it| it.member.required && &*it.name != "name");
+        let is_autonamed = |field: &Field| meaning.autonamed.as_ref() == Some(&field.name);
+        let required = object.fields.iter().filter(|it| it.member.required && !is_autonamed(it));
         usage.inputs.iter().filter(unset).count()
             + usage.outputs.iter().filter(|key| field(key).is_none()).count()
             + required.filter(|it| !used.iter().any(|used| std::ptr::eq(*used, *it))).count()
     }
 }
 
-/// The types that are called by the token's module and name, or else all that end in its name:
+/// The types whose name is the token's module and name, or else all that end in its name:
 /// `ec2/vpc:Vpc` is `aws_vpc`, but `rds/instance:Instance` is `aws_db_instance`.
 fn lookalikes<'a>(token: &str, prefix: &str, names: &[&'a str], is_function: bool) -> Vec<&'a str> {
     let squeeze = |text: &str| text.replace(['_', '-'], "").to_lowercase();
-    let Some((_, module, name)) = token.splitn(3, ':').collect_tuple() else { return Vec::new() };
-    let module = module.split('/').next().filter(|&it| it != "index").unwrap_or_default();
-    let name = squeeze(name.strip_prefix("get").filter(|_| is_function).unwrap_or(name));
-    // A static provider adds this to a type whose name an older one of its own has.
+    let Some((module, name)) = split_token(token) else { return Vec::new() };
+    let name = squeeze(if is_function { name.strip_prefix("get").unwrap_or(name) } else { name });
+    // A static provider adds `V2` where one of its older types already has the name.
     let unversioned = name.strip_suffix("v2").unwrap_or(&name);
     let start = squeeze(prefix) + &squeeze(module);
     let ends_in = |full: &str, end: &str| {

@@ -1,4 +1,4 @@
-//! The names that Check makes up for resources that have none.
+//! The names that Check generates for resources that have none.
 
 use std::hash::{BuildHasher, RandomState};
 

@@ -2,7 +2,7 @@
 
 use foldhash::HashSet;
 
-/// Hands out names that differ from each other even after `fold`.
+/// A set of names that stay distinct when a code generator respells them as `fold` does.
 pub struct Distinct {
     fold: fn(&str) -> String,
     taken: HashSet<String>,
@@ -19,13 +19,13 @@ impl Distinct {
         Self { fold: python_name, taken: HashSet::default() }
     }
 
-    /// Takes the name, and says whether it was free.
+    /// Reserves the name. Returns whether it was free.
     pub fn reserve(&mut self, name: &str) -> bool {
         self.taken.insert((self.fold)(name))
     }
 
-    /// Takes the name, or else the first free one of `nameV2`, `nameV3` and so on.
-    pub fn claim(&mut self, mut name: String) -> String {
+    /// Reserves and returns the name, or else the first free one of `nameV2`, `nameV3` and so on.
+    pub fn reserve_variant(&mut self, mut name: String) -> String {
         let stem = name.len();
         let mut variant = 1;
         while !self.reserve(&name) {
@@ -37,7 +37,7 @@ impl Distinct {
 }
 
 /// A property's name. Leading underscores and one trailing underscore stay. Pulumi allows no
-/// spaces or control characters, so these part words too.
+/// spaces or control characters, so those separate words too.
 pub(super) fn camel_case(name: &str) -> String {
     let words = name.trim_start_matches('_');
     let mut camel = String::with_capacity(name.len());
@@ -56,7 +56,7 @@ pub(super) fn camel_case(name: &str) -> String {
     camel
 }
 
-/// The CLI refuses a whole schema over one property whose name has none.
+/// The CLI refuses the whole schema if one property's name has no letter.
 pub(super) fn has_letter(name: &str) -> bool {
     name.contains(|letter: char| letter.is_ascii_alphabetic())
 }
@@ -66,7 +66,7 @@ pub(super) fn pascal_case(name: &str) -> String {
     name.split(|letter: char| !letter.is_ascii_alphanumeric()).map(capitalized).collect()
 }
 
-/// The Terraform name that the Go bridge's stored state implies where it records no other.
+/// Undoes camel case. The Go bridge's state records a Terraform name only where it differs from this.
 pub fn snake_case(name: &str) -> String {
     let mut snake = String::with_capacity(name.len() + 4);
     for (position, letter) in name.char_indices() {

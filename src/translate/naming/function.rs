@@ -12,7 +12,7 @@ pub struct FunctionShape {
     /// A last, optional array, with the shape of its elements.
     pub variadic: Option<(Text, Shape)>,
     pub result: Shape,
-    /// Whether the result is returned under the key `result`, as all but objects are.
+    /// Whether the result is returned under the key `result`. Only an object is returned as it is.
     pub wraps_result: bool,
 }
 
@@ -32,9 +32,9 @@ impl FunctionShape {
                 repeat += 1;
                 name = format!("{stem}{repeat}");
             }
-            (Text::from(name), Shape::of(&parameter.ty))
+            (Text::from(name), Shape::new(&parameter.ty))
         };
-        let result = Shape::of(&function.returns);
+        let result = Shape::new(&function.returns);
         Self {
             parameters: function.parameters.iter().map(&mut named).collect(),
             variadic: function.variadic.as_ref().map(named),
@@ -57,7 +57,7 @@ mod tests {
             allows_null: false,
             description: String::new(),
         };
-        let shape = FunctionShape::of(&Function {
+        let shape = FunctionShape::new(&Function {
             parameters: ["cidr_block", "", "cidr_block", "pulumi"].map(parameter).into(),
             variadic: Some(parameter("cidr_block")),
             returns: Type::String,

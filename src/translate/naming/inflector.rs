@@ -1,4 +1,4 @@
-//! English plurals, with every mistake that Pulumi's bridges make: programs depend on those.
+//! English plurals, with the mistakes that Pulumi's bridges make, because programs use those names.
 
 /// Singular and plural, in both directions.
 #[rustfmt::skip]

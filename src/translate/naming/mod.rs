@@ -1,9 +1,12 @@
 //! What Pulumi calls each part of a provider. Wherever the Go bridge has a name, this is that name.
+//!
+//! [`Naming`] makes every token and every shape, so no other module knows how names are formed.
 
 mod autoname;
 mod casing;
 mod function;
 mod inflector;
+mod overrides;
 mod reserved;
 mod shape;
 mod tokens;
@@ -14,4 +17,4 @@ pub use function::FunctionShape;
 pub use inflector::singular;
 pub use reserved::{IdRule, ResourceShape};
 pub use shape::{Field, Object, Shape};
-pub use tokens::{Naming, Target};
+pub use tokens::{Naming, Target, TypeScope, split_token};

@@ -1,8 +1,9 @@
-//! The top level of resources and of the provider's config, where the engine has names of its own.
+//! The shapes of resources, data sources, functions and the provider's config. At the top level of
+//! a resource and of the config, some names are reserved for the engine.
 
 use std::sync::Arc;
 
-use super::{Field, FunctionShape, Naming, Object, shape::Exceptions};
+use super::{Field, FunctionShape, Naming, Object, casing::camel_case, overrides::Overrides};
 use crate::cty::{Block, Function, Kind, Member, Type};
 
 #[derive(Debug)]
@@ -32,18 +33,21 @@ pub enum IdRule {
 impl Naming {
     pub fn resource(&self, terraform_name: &str, block: &Block) -> ResourceShape {
         let id = block.members.get("id");
-        let mut reserved =
-            vec!["urn", "__meta", "__defaults", "__internal", "__trestle", "__tainted"];
-        let renamed = reserved.iter().map(|&name| (name, format!("{}_{name}", self.package())));
-        let mut renames = Vec::from_iter(renamed);
+        let mut overrides = Overrides::default();
+        for name in ["urn", "__meta", "__defaults", "__internal", "__trestle", "__tainted"] {
+            overrides.reserve(name, camel_case(&format!("{}_{name}", self.package())));
+        }
         if !id.is_some_and(is_plain_id) {
-            reserved.push("id");
-            renames.push(("id", self.name_for_id(terraform_name, block)));
+            overrides.reserve("id", camel_case(&self.name_for_id(terraform_name, block)));
         }
         ResourceShape {
-            object: Object::with(block, &Exceptions { reserved: &reserved, renames: &renames }),
-            id: if id.is_some_and(identifies) { IdRule::Attribute } else { IdRule::Missing },
-            // A write-only name reaches no output, so nobody could learn a made-up one.
+            object: Object::new(block, &overrides),
+            id: if id.is_some_and(can_be_resource_id) {
+                IdRule::Attribute
+            } else {
+                IdRule::Missing
+            },
+            // A write-only name reaches no output, so the user could never see a generated one.
             autonamed: block.members.get("name").is_some_and(|name| {
                 name.ty == Type::String && name.is_settable() && !name.write_only
             }),
@@ -52,7 +56,7 @@ impl Naming {
 
     /// The shape of a data source, an ephemeral resource, a list query or an identity.
     pub fn object(&self, _kind: Kind, _terraform_name: &str, block: &Block) -> Arc<Object> {
-        Object::of(block)
+        Object::new(block, Overrides::NONE)
     }
 
     pub fn function(&self, _terraform_name: &str, function: &Function) -> FunctionShape {
@@ -60,13 +64,17 @@ impl Naming {
     }
 
     pub fn config(&self, block: &Block) -> Arc<Object> {
-        let reserved =
-            ["version", "pluginDownloadURL", "parameterization", "__internal", "terraform_config"];
         let package = self.package().replace('-', "_");
-        let renames = reserved.map(|name| (name, format!("{package}_{name}")));
-        Object::with(block, &Exceptions { reserved: &reserved, renames: &renames })
+        let mut overrides = Overrides::default();
+        for name in
+            ["version", "pluginDownloadURL", "parameterization", "__internal", "terraform_config"]
+        {
+            overrides.reserve(name, camel_case(&format!("{package}_{name}")));
+        }
+        Object::new(block, &overrides)
     }
 
+    /// What an `id` attribute that cannot be Pulumi's own `id` is called, in snake case.
     fn name_for_id(&self, terraform_name: &str, block: &Block) -> String {
         let resource = self.without_prefix(terraform_name).trim_start_matches('_');
         let package = self.package().replace('-', "_");
@@ -83,7 +91,8 @@ fn is_plain_id(id: &Member) -> bool {
     id.ty == Type::String && id.computed && !id.is_settable() && !id.sensitive
 }
 
-fn identifies(id: &Member) -> bool {
+/// Whether the attribute always has a value that can serve as the resource's ID.
+fn can_be_resource_id(id: &Member) -> bool {
     let always_set = (id.required || (id.optional && id.computed)) && !id.write_only;
     is_plain_id(id) || (always_set && matches!(id.ty, Type::String | Type::Number | Type::Bool))
 }

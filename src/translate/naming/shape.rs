@@ -8,6 +8,7 @@ use itertools::Itertools;
 use super::{
     casing::{Distinct, camel_case, has_letter, python_name},
     inflector::plural,
+    overrides::Overrides,
 };
 use crate::cty::{Block, Member, Nesting, Text, Type};
 
@@ -48,29 +49,21 @@ pub struct Field {
     pub member: Member,
 }
 
-/// What sets the top level of a resource or of the provider's config apart from other objects.
-#[derive(Default)]
-pub(super) struct Exceptions<'a> {
-    /// Names that no field may have.
-    pub reserved: &'a [&'a str],
-    /// Terraform names, each with the snake-case name that it goes by.
-    pub renames: &'a [(&'a str, String)],
-}
-
 impl Shape {
-    pub fn of(ty: &Type) -> Self {
-        Shaper::default().ty(ty)
+    pub(super) fn new(ty: &Type) -> Self {
+        Shaper::default().ty(ty, Overrides::NONE)
     }
 }
 
 impl Object {
-    /// Blocks and object types that share an `Arc` share one here too.
+    /// The shape of `block` with no overrides.
     pub fn of(block: &Block) -> Arc<Self> {
-        Self::with(block, &Exceptions::default())
+        Self::new(block, Overrides::NONE)
     }
 
-    pub(super) fn with(block: &Block, exceptions: &Exceptions) -> Arc<Self> {
-        Shaper::default().block(block, exceptions)
+    /// Blocks and object types that share an `Arc` share one here too, unless overridden.
+    pub(super) fn new(block: &Block, overrides: &Overrides) -> Arc<Self> {
+        Shaper::default().block(block, overrides)
     }
 
     pub fn by_terraform_name(&self, name: &str) -> Option<&Field> {
@@ -94,50 +87,56 @@ impl Object {
         *field.name != conventional_name(field, &self.fields)
     }
 
-    /// Gives each field its Pulumi name. Where several want one name, a field that Terraform
-    /// spells that way has it, or else the first; a renamed field comes last.
-    fn naming(mut fields: Vec<Field>, exceptions: &Exceptions) -> Arc<Self> {
-        let mut wishes: Vec<_> = fields.iter().map(|it| wish(it, &fields, exceptions)).collect();
-        let mut names = Distinct::in_snake_case();
-        for reserved in exceptions.reserved {
-            names.reserve(reserved);
+    /// Gives each field its Pulumi name. If several prefer the same one, [`Precedence`] and then
+    /// their order decide who gets it; the others get a numbered variant.
+    fn with_names(mut fields: Vec<Field>, overrides: &Overrides) -> Arc<Self> {
+        let (precedences, mut names): (Vec<_>, Vec<_>) =
+            fields.iter().map(|field| preferred_name(field, &fields, overrides)).unzip();
+        let mut taken = Distinct::in_snake_case();
+        for reserved in &overrides.reserved {
+            taken.reserve(reserved);
         }
-        let turns = (0..fields.len()).sorted_by_key(|&index| wishes[index].0);
-        let (_, losers): (Vec<_>, Vec<_>) = turns.partition(|&it| names.reserve(&wishes[it].1));
-        for index in losers {
-            wishes[index].1 = names.claim(wishes[index].1.clone());
+        let by_precedence = (0..fields.len()).sorted_by_key(|&index| precedences[index]);
+        let clashing = by_precedence.filter(|&index| !taken.reserve(&names[index])).collect_vec();
+        for index in clashing {
+            names[index] = taken.reserve_variant(names[index].clone());
         }
-        for (field, (_, name)) in fields.iter_mut().zip(wishes) {
-            if *field.name != name {
-                field.name = name.into();
-            }
+        for (field, name) in fields.iter_mut().zip(names) {
+            field.name = name.into();
         }
         let name_order = (0..fields.len()).sorted_by_key(|&index| &fields[index].name).collect();
         Arc::new(Self { fields, name_order })
     }
 }
 
+/// How a field came by its preferred name. In a clash, the earlier variant keeps the name.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-enum Claim {
+enum Precedence {
+    /// Terraform spells it the same way.
     Verbatim,
+    /// By the usual rules of case and plurals.
     Derived,
     Renamed,
 }
 
-/// The name that a field has unless a sibling has a better claim to it.
-fn wish(field: &Field, siblings: &[Field], exceptions: &Exceptions) -> (Claim, String) {
-    let own = &*field.terraform_name;
-    if let Some((_, new)) = exceptions.renames.iter().find(|(old, _)| *old == own) {
-        return (Claim::Renamed, camel_case(new));
+/// The name that a field gets if no sibling's clashes with it.
+fn preferred_name(
+    field: &Field,
+    siblings: &[Field],
+    overrides: &Overrides,
+) -> (Precedence, String) {
+    if let Some(name) = overrides.name_of(&field.terraform_name) {
+        return (Precedence::Renamed, name.to_owned());
     }
     match conventional_name(field, siblings) {
-        name if name == "pulumi" => (Claim::Renamed, "pulumiInfo".into()),
-        name if !has_letter(&name) => (Claim::Renamed, format!("field{name}")),
-        name if name == own => (Claim::Verbatim, name),
-        name => (Claim::Derived, name),
+        name if name == "pulumi" => (Precedence::Renamed, "pulumiInfo".into()),
+        name if !has_letter(&name) => (Precedence::Renamed, format!("field{name}")),
+        name if name == *field.terraform_name => (Precedence::Verbatim, name),
+        name => (Precedence::Derived, name),
     }
 }
 
+/// Camel case, and plural for a list or set unless a sibling already has the plural name.
 fn conventional_name(field: &Field, siblings: &[Field]) -> String {
     let plural = matches!(field.shape, Shape::List(_) | Shape::Set(_))
         .then(|| plural(&field.terraform_name))
@@ -145,29 +144,39 @@ fn conventional_name(field: &Field, siblings: &[Field]) -> String {
     camel_case(plural.as_deref().unwrap_or(&field.terraform_name))
 }
 
-/// Remembers objects by the address of their source, which outlives it.
+/// Builds the shapes of one schema.
 #[derive(Default)]
 struct Shaper {
+    /// Keyed by the address of the block or object type, which outlives the shaper.
     objects: HashMap<*const (), Arc<Object>>,
 }
 
 impl Shaper {
-    fn block(&mut self, block: &Block, exceptions: &Exceptions) -> Arc<Object> {
-        let fields = block.members.iter().map(|(name, member)| self.field(name, member.clone()));
-        Object::naming(fields.collect(), exceptions)
+    fn block(&mut self, block: &Block, overrides: &Overrides) -> Arc<Object> {
+        let members = block.members.iter().map(|(name, member)| (name, member.clone()));
+        self.object(members, overrides)
     }
 
-    fn field(&mut self, name: &Text, member: Member) -> Field {
-        let shape = self.member(&member);
-        Field { terraform_name: name.clone(), name: name.clone(), shape, member }
+    fn object<'a>(
+        &mut self,
+        members: impl Iterator<Item = (&'a Text, Member)>,
+        overrides: &Overrides,
+    ) -> Arc<Object> {
+        let fields = members.map(|(name, member)| Field {
+            terraform_name: name.clone(),
+            name: Text::default(),
+            shape: self.member(&member, overrides.inside(name)),
+            member,
+        });
+        Object::with_names(fields.collect(), overrides)
     }
 
-    fn member(&mut self, member: &Member) -> Shape {
+    fn member(&mut self, member: &Member, overrides: &Overrides) -> Shape {
         let Some(nested) = &member.nested else {
-            return self.ty(&member.ty);
+            return self.ty(&member.ty, overrides);
         };
         let object =
-            self.shared(&nested.block, |this| this.block(&nested.block, &Exceptions::default()));
+            self.shared(&nested.block, overrides, |this| this.block(&nested.block, overrides));
         match nested.nesting {
             Nesting::Single | Nesting::Group => Shape::Object(object),
             Nesting::List | Nesting::Set if nested.is_block && nested.max_items == 1 => {
@@ -179,31 +188,38 @@ impl Shaper {
         }
     }
 
-    fn ty(&mut self, ty: &Type) -> Shape {
+    fn ty(&mut self, ty: &Type, overrides: &Overrides) -> Shape {
         match ty {
             Type::String => Shape::String,
             Type::Number => Shape::Number,
             Type::Bool => Shape::Bool,
             Type::Dynamic => Shape::Dynamic,
-            Type::List(element) => Shape::List(self.ty(element).into()),
-            Type::Set(element) => Shape::Set(self.ty(element).into()),
-            Type::Map(element) => Shape::Map(self.ty(element).into()),
-            Type::Tuple(elements) => Shape::Tuple(elements.iter().map(|ty| self.ty(ty)).collect()),
-            Type::DynamicBlocks(collection) => self.ty(collection),
-            Type::Object(members) => Shape::Object(self.shared(members, |this| {
-                let fields = members.iter().map(|(name, ty)| {
-                    this.field(name, Member { optional: true, ..Member::attribute(ty.clone()) })
-                });
-                Object::naming(fields.collect(), &Exceptions::default())
+            Type::List(element) => Shape::List(self.ty(element, overrides).into()),
+            Type::Set(element) => Shape::Set(self.ty(element, overrides).into()),
+            Type::Map(element) => Shape::Map(self.ty(element, overrides).into()),
+            Type::Tuple(elements) => {
+                Shape::Tuple(elements.iter().map(|ty| self.ty(ty, overrides)).collect())
+            }
+            Type::DynamicBlocks(collection) => self.ty(collection, overrides),
+            Type::Object(members) => Shape::Object(self.shared(members, overrides, |this| {
+                let optional =
+                    |ty: &Type| Member { optional: true, ..Member::attribute(ty.clone()) };
+                this.object(members.iter().map(|(name, ty)| (name, optional(ty))), overrides)
             })),
         }
     }
 
+    /// Makes the object for `source` once. Overrides belong to one position in the schema, so an
+    /// object that has any is never shared.
     fn shared<T>(
         &mut self,
         source: &Arc<T>,
+        overrides: &Overrides,
         make: impl FnOnce(&mut Self) -> Arc<Object>,
     ) -> Arc<Object> {
+        if !overrides.is_empty() {
+            return make(self);
+        }
         let address = Arc::as_ptr(source).cast();
         if let Some(object) = self.objects.get(&address) {
             return object.clone();
@@ -275,5 +291,29 @@ pub(super) mod tests {
             panic!("not objects");
         };
         assert!(Arc::ptr_eq(a, b));
+    }
+
+    #[test]
+    fn overrides_reach_any_depth_and_only_their_own_position() {
+        let pairs = json!(["map", ["list", ["object", {"lambda": "string", "fn": "string"}]]]);
+        let member =
+            block(json!({"a set": {"log list one": {"pairs": pairs}}})).members["a"].clone();
+        let twins = ["a", "b", "c"].map(|name| (name.into(), member.clone()));
+        let mut overrides = Overrides::default();
+        let log = overrides.fields.entry("b".into()).or_default().inner.fields.entry("log".into());
+        let log = log.or_default();
+        log.name = Some("logging".into());
+        let in_pairs = &mut log.inner.fields.entry("pairs".into()).or_default().inner;
+        in_pairs.reserve("lambda", "fn".into());
+
+        let object = Object::new(&Block::new(twins.into()), &overrides);
+        let names_below = |field: &Field| {
+            let Shape::Object(element) = field.shape.element_at(0) else { panic!("no object") };
+            let pair = element.fields[0].shape.entry_named("pairs").element_at(0).element_at(0);
+            let Shape::Object(pair) = pair else { panic!("no object") };
+            format!("{} {}", names(element), names(pair))
+        };
+        let (usual, overridden) = ("log>log fn>fn lambda>lambda", "log>logging fn>fn lambda>fnV2");
+        assert_eq!(object.fields.iter().map(names_below).collect_vec(), [usual, overridden, usual]);
     }
 }

@@ -15,6 +15,18 @@ pub enum Target<'a> {
     Function(&'a str),
 }
 
+/// Pulumi's name for the top module of a package.
+const ROOT_MODULE: &str = "index";
+
+/// Which module a nested type belongs in. Names must be distinct within each.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum TypeScope {
+    /// Resources and functions, and the provider as a resource.
+    Members,
+    /// The provider's settings in a stack's config.
+    Config,
+}
+
 /// The names of one package. Making it decodes no schema.
 #[derive(Debug)]
 pub struct Naming {
@@ -59,7 +71,8 @@ impl Naming {
             entries: Vec::new(),
             positions: HashMap::default(),
         };
-        // The order is that of precedence in a clash, so that an addition takes no token away.
+        // In a clash the earlier target keeps the token. The kinds that the Go bridge has come
+        // first, so that they keep its tokens.
         let provider = format!("{}_provider", naming.prefix);
         let targets = (resources.iter().sorted_by_key(|&&name| name == provider))
             .map(|name| Target::Resource(name))
@@ -69,8 +82,8 @@ impl Naming {
         let mut names = Distinct::ignoring_case();
         names.reserve("provider");
         for target in targets.filter(|target| exposes(target.terraform_name())) {
-            let name = names.claim(naming.wish(target, &provider, &resources));
-            let token = format!("{package}:index/{}:{name}", uncapitalized(&name));
+            let name = names.reserve_variant(naming.preferred_name(target, &provider, &resources));
+            let token = format!("{package}:{ROOT_MODULE}/{}:{name}", uncapitalized(&name));
             naming.entries.push(Entry::new(token, target));
         }
         naming.entries.sort_by(|a, b| a.target().cmp(&b.target()));
@@ -101,13 +114,22 @@ impl Naming {
         self.entries.iter().map(|entry| (&*entry.token, entry.target()))
     }
 
+    /// The token of the nested type called `name`.
+    pub fn type_token(&self, scope: TypeScope, name: &str) -> String {
+        let module = match scope {
+            TypeScope::Members => ROOT_MODULE,
+            TypeScope::Config => "config",
+        };
+        [&self.package, ":", module, "/", name, ":", name].concat()
+    }
+
     pub(super) fn without_prefix<'a>(&self, terraform_name: &'a str) -> &'a str {
         let rest = terraform_name.strip_prefix(&self.prefix);
         rest.filter(|rest| !rest.is_empty()).unwrap_or(terraform_name)
     }
 
-    /// The last part of the target's token, unless another has it.
-    fn wish(&self, target: Target, provider: &str, resources: &[&str]) -> String {
+    /// The last part of the target's token, if no other target's clashes with it.
+    fn preferred_name(&self, target: Target, provider: &str, resources: &[&str]) -> String {
         let name = |terraform_name| pascal_case(self.without_prefix(terraform_name));
         match target {
             Target::Resource(resource) if resource == provider => {
@@ -141,15 +163,26 @@ impl<'a> Target<'a> {
     }
 }
 
-/// The first word of every resource type, or else the package's name. Data sources are asked only
-/// where there are no resources and that name does not fit.
+/// The module and the name in any bridge's token: `s3` and `Bucket` in `aws:s3/bucket:Bucket`. The
+/// root module is empty.
+pub fn split_token(token: &str) -> Option<(&str, &str)> {
+    let (_package, path, name) = token.splitn(3, ':').collect_tuple()?;
+    let module = path.split_once('/').map_or(path, |(module, _file)| module);
+    Some((if module == ROOT_MODULE { "" } else { module }, name))
+}
+
+/// The first word that all resource types share, or else the package's name. Data sources count
+/// only if there are no resources and some do not start with the package's name.
 fn infer_prefix<'a>(package: &'a str, resources: &[&'a str], data_sources: &[&'a str]) -> &'a str {
     let first_word = |names: &[&'a str]| {
         let words = names.iter().filter_map(|name| Some(name.split_once('_')?.0));
         words.filter(|word| !word.is_empty()).all_equal_value().ok()
     };
-    let misfit = resources.is_empty() && data_sources.iter().any(|name| !name.starts_with(package));
-    first_word(resources).or_else(|| first_word(data_sources).filter(|_| misfit)).unwrap_or(package)
+    if resources.is_empty() && data_sources.iter().any(|name| !name.starts_with(package)) {
+        first_word(data_sources).unwrap_or(package)
+    } else {
+        first_word(resources).unwrap_or(package)
+    }
 }
 
 fn starting_with_letter(name: String) -> String {
@@ -216,7 +249,7 @@ pub(super) mod tests {
     }
 
     #[test]
-    fn a_clash_costs_the_later_kind_or_name_its_token() {
+    fn in_a_clash_the_later_kind_or_name_gets_a_numbered_token() {
         let catalog =
             Names(["x_a_b x_ab x_get_c x_provider x_x_provider", "x_c x_d", "x_e", "get_d open_e"]);
         assert_eq!(
