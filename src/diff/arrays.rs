@@ -1,4 +1,5 @@
-//! Finds the elements that come and go in lists and sets, and gives each an index to be drawn at.
+//! Finds the elements that are added to and removed from lists and sets, and the index at which
+//! the engine should draw each.
 
 use std::collections::BTreeMap;
 
@@ -6,14 +7,14 @@ use foldhash::{HashMap, HashSet};
 
 use super::{
     Kind,
-    matching::{Written, is_kept},
-    place::{Finding, Place, is_vacant},
+    matching::is_kept,
+    place::{Finding, Place, is_all_zero},
     subsequence::common_subsequence,
 };
 use crate::{
     cty::{Value, pairing::Pairing},
     pulumi::Segment,
-    translate::{Shape, is_within},
+    translate::{Shape, WrittenSet, is_within},
 };
 
 /// A planned element, and its index in the new inputs.
@@ -35,10 +36,10 @@ impl<'a> Place<'a> {
     pub fn set(self, shape: &Shape) -> Vec<Finding> {
         let (prior, planned) = (self.prior.elements(), self.planned.elements());
         let [news, inputs, outputs] =
-            [self.new, self.input, self.output].map(|side| Written::new(side.value.elements()));
+            [self.new, self.input, self.output].map(|side| WrittenSet::new(side.value.elements()));
         let new_indexes = news.indexes_of(planned, &inputs, prior);
         let input_indexes = inputs.indexes_of(prior, &news, planned);
-        let output_indexes = outputs.indexes_of(prior, &Written::default(), &[]);
+        let output_indexes = outputs.indexes_of(prior, &WrittenSet::default(), &[]);
         let new = |at: usize| Some(New { planned: &planned[at], index: new_indexes[at]? });
         let old = |at: usize| Old {
             prior: &prior[at],
@@ -52,34 +53,34 @@ impl<'a> Place<'a> {
             prior_of_input.get(news.at(new_indexes[at]?)).copied()
         });
 
-        let (mut come, mut stays, mut gains_unwritten) =
+        let (mut added, mut stays, mut gains_unwritten) =
             (Vec::new(), vec![false; prior.len()], false);
         for (at, partner) in partners.into_iter().enumerate() {
             let is_same =
                 |new, old| self.element(new, old).findings(shape.element_at(0)).is_empty();
             match (new(at), partner) {
-                (None, None) => gains_unwritten |= !is_vacant(&planned[at]),
+                (None, None) => gains_unwritten |= !is_all_zero(&planned[at]),
                 (None, Some(partner)) => stays[partner] = true,
                 (Some(new), Some(partner)) if is_same(new, old(partner)) => stays[partner] = true,
-                (Some(new), _) => come.push(new),
+                (Some(new), _) => added.push(new),
             }
         }
-        let gone = (0..prior.len()).filter(|at| !stays[*at]).map(old).collect();
-        match self.draw(come, gone, shape) {
+        let removed = (0..prior.len()).filter(|at| !stays[*at]).map(old).collect();
+        match self.draw(added, removed, shape) {
             findings if findings.is_empty() && gains_unwritten => vec![self.whole().unwritten()],
             findings => findings,
         }
     }
 
-    /// For each planned element of a set, the prior one that it may leave untouched.
-    /// `same_input` gives the prior element that was written just as a planned one is.
+    /// For each planned element of a set, the prior element that it may be an unchanged copy of.
+    /// `same_input` gives the prior element whose old input equals a planned element's new input.
     fn prior_partners(
         self,
         new_indexes: &[Option<usize>],
         same_input: impl Fn(usize) -> Option<usize>,
     ) -> Vec<Option<usize>> {
         let (prior, planned) = (self.prior.elements(), self.planned.elements());
-        // An unknown that the provider computes may stay as it is. One from the program is an edit.
+        // A computed unknown may keep its prior value. An unknown input counts as an edit.
         let awaits_input = |at: usize| {
             let written = new_indexes[at].and_then(|index| self.new.property.items().get(index));
             written.is_some_and(|item| item.holds_unknown()) && !planned[at].is_wholly_known()
@@ -101,7 +102,7 @@ impl<'a> Place<'a> {
         partners
     }
 
-    /// Aligns by what is written: computed members stay at their index when elements shift.
+    /// Aligns elements by their inputs, because computed members keep their index when elements shift.
     pub fn list(self, shape: &Shape) -> Vec<Finding> {
         let (prior, planned) = (self.prior.elements(), self.planned.elements());
         if self.new.value.elements().len() != planned.len() {
@@ -118,45 +119,45 @@ impl<'a> Place<'a> {
         let after =
             self.new.value.elements().iter().map(|it| it.untyped().clone().with_sorted_sets());
         let (moved_from, moved_to) = shifts(&before, &after.collect::<Vec<_>>());
-        let come = (0..).zip(planned).filter(|(index, _)| !moved_to.contains(index));
-        let gone = (0..).zip(prior).filter(|(index, _)| !moved_from.contains(index));
+        let added = (0..).zip(planned).filter(|(index, _)| !moved_to.contains(index));
+        let removed = (0..).zip(prior).filter(|(index, _)| !moved_from.contains(index));
         let old = |(index, prior)| Old {
             prior,
             input: has_inputs.then_some(index),
             output: has_outputs.then_some(index),
         };
         self.draw(
-            come.map(|(index, planned)| New { planned, index }).collect(),
-            gone.map(old).collect(),
+            added.map(|(index, planned)| New { planned, index }).collect(),
+            removed.map(old).collect(),
             shape,
         )
     }
 
-    /// The engine draws one line per index. So a removal takes a free one of its old indexes, or
-    /// else becomes an edit, into the element that comes there.
-    fn draw(self, come: Vec<New<'a>>, gone: Vec<Old<'a>>, shape: &Shape) -> Vec<Finding> {
+    /// The engine draws one line per index. So a removal is drawn at its index in the old outputs or
+    /// inputs if that is free, and otherwise as an update to the element that is added there.
+    fn draw(self, added: Vec<New<'a>>, removed: Vec<Old<'a>>, shape: &Shape) -> Vec<Finding> {
         let (shows_inputs, shows_outputs) = (self.input.shows_items(), self.output.shows_items());
         let mut can_draw = shows_inputs || shows_outputs;
-        let mut come: BTreeMap<_, _> = come.into_iter().map(|new| (new.index, new)).collect();
-        let mut taken: HashSet<_> = come.keys().copied().collect();
+        let mut added: BTreeMap<_, _> = added.into_iter().map(|new| (new.index, new)).collect();
+        let mut taken: HashSet<_> = added.keys().copied().collect();
         let mut findings = Vec::new();
         let line =
             |kind, input_diff, index| Finding::new(kind, input_diff).under(Segment::Index(index));
 
-        let mut crowded = Vec::new();
-        for old in gone {
+        let mut unplaced = Vec::new();
+        for old in removed {
             match old.output.filter(|index| shows_outputs && taken.insert(*index)) {
                 Some(index) => findings.push(line(Kind::Delete, false, index)),
-                None => crowded.push(old),
+                None => unplaced.push(old),
             }
         }
-        for old in crowded {
+        for old in unplaced {
             let mut indexes = [old.output, old.input].into_iter().flatten();
             if let Some(index) = old.input.filter(|index| shows_inputs && taken.insert(*index)) {
                 findings.push(line(Kind::Delete, true, index));
-            } else if let Some(new) = indexes.find_map(|index| come.remove(&index)) {
+            } else if let Some(new) = indexes.find_map(|index| added.remove(&index)) {
                 for mut edit in self.element(new, old).findings(shape.element_at(new.index)) {
-                    // Even to or from null, the element neither comes nor goes.
+                    // The index is occupied on both sides, so this is an update even to or from null.
                     if edit.path_upwards.is_empty() {
                         edit.kind = Kind::Update;
                     }
@@ -167,7 +168,7 @@ impl<'a> Place<'a> {
                 can_draw = false;
             }
         }
-        findings.extend(come.into_keys().map(|index| line(Kind::Add, shows_inputs, index)));
+        findings.extend(added.into_keys().map(|index| line(Kind::Add, shows_inputs, index)));
         self.drawable(findings, can_draw)
     }
 
@@ -187,7 +188,8 @@ impl<'a> Place<'a> {
 fn shifts(before: &[Value], after: &[Value]) -> (HashSet<usize>, HashSet<usize>) {
     let staying = common_subsequence(before, after);
     let (from, to): (HashSet<_>, HashSet<_>) = staying.iter().copied().unzip();
-    // An element that others pass would go and come at one index, which draws as nothing.
+    // If elements move past one that keeps its index, that one would be removed and added at the
+    // same index, which cannot be drawn. Compare index by index instead.
     let is_passed = |at: usize| before[at] == after[at] && !from.contains(&at) && !to.contains(&at);
     if (0..before.len().min(after.len())).any(is_passed) {
         return Default::default();

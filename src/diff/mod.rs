@@ -4,7 +4,7 @@
 //! docs/previews.md shows the results.
 
 mod arrays;
-pub mod matching;
+mod matching;
 mod place;
 mod subsequence;
 mod unwritten;
@@ -17,16 +17,17 @@ use std::collections::{BTreeMap, BTreeSet};
 use foldhash::HashSet;
 use itertools::Itertools;
 
-use crate::ignore::Ignored;
-
 use self::{
-    matching::{is_kept, scalars},
+    matching::is_kept,
     place::{Finding, Place, Side},
 };
 use crate::{
     cty::{Path, Text, Value},
+    ignore::Ignored,
     pulumi::{Properties, Property, PropertyPath, Segment},
-    translate::{Field, Object, property_path, to_terraform_lenient, to_value_lenient},
+    translate::{
+        Field, Object, keyed_scalars, property_path, to_terraform_lenient, to_value_lenient,
+    },
 };
 
 /// A planned update or replacement. The sets of `prior` and `planned` may be in any order.
@@ -48,7 +49,8 @@ pub struct Change<'a> {
 pub struct Explanation {
     /// No path here lies below another.
     pub entries: BTreeMap<PropertyPath, Entry>,
-    /// The top-level properties with an entry for a planned value, which the engine cannot draw.
+    /// The top-level properties that the provider changes by itself. The engine draws only inputs,
+    /// so it cannot show their planned values.
     pub unexplained: Vec<Text>,
 }
 
@@ -67,18 +69,20 @@ pub enum Kind {
     Update,
 }
 
-/// Has an entry if `planned` differs from `prior`, and one that replaces if a path asks for that.
+/// The result has at least one entry if `planned` differs from `prior`, and at least one that
+/// replaces if there are `replace_paths`.
 pub fn explain(change: &Change) -> Explanation {
-    let mut explanation = Explanation::of(without_mirrors(change, change.findings()));
+    let mut explanation = Explanation::of(without_repeated_edits(change, change.findings()));
     explanation.mark_replacements(change);
     if explanation.entries.is_empty() {
-        // Only what is noise beside a real change is left. Known values say the most.
-        let noise = change.differing().min_set_by_key(|field| {
+        // The only differences are those that are normally hidden, such as computed values that
+        // become unknown. Report them, and prefer those whose planned value is known.
+        let hidden = change.differing().min_set_by_key(|field| {
             let (prior, planned) = change.states(field);
             is_kept(planned, prior, change.legacy)
         });
         let replaces = !change.replace_paths.is_empty();
-        for field in noise {
+        for field in hidden {
             let paths = change.unwritten_changes(field);
             if paths.is_empty() {
                 explanation.add_unexplained(&field.name, replaces);
@@ -92,7 +96,7 @@ pub fn explain(change: &Change) -> Explanation {
     explanation
 }
 
-/// The differences between two sets of inputs, where there is no plan to ask.
+/// The differences between two sets of inputs, for when there is no plan.
 pub fn compare_inputs(object: &Object, olds: &Properties, news: &Properties) -> Explanation {
     let change = Change {
         object,
@@ -131,7 +135,7 @@ impl<'a> Change<'a> {
         let [new, input, output] = [self.news, self.old_inputs, self.old_outputs]
             .map(|properties| properties.get(&field.name).unwrap_or(&Property::Null));
         let value = |property| to_value_lenient(property, &field.shape);
-        // What the engine has copied for `ignoreChanges` may belong to another set element.
+        // Ignored values are masked: the engine may have copied them from another set element.
         let written = |property| self.ignored.masked(&field.name, value(property));
         let (prior, planned) = self.states(field);
         let place = Place {
@@ -148,7 +152,7 @@ impl<'a> Change<'a> {
 }
 
 /// Drops each computed property that only repeats an edit, as `tagsAll` repeats one of `tags`.
-fn without_mirrors<'a>(change: &Change, found: Findings<'a>) -> Findings<'a> {
+fn without_repeated_edits<'a>(change: &Change, found: Findings<'a>) -> Findings<'a> {
     let (computed, mut kept): (Findings, Findings) =
         found.into_iter().partition(|(field, found)| {
             field.member.computed && found.iter().all(|finding| !finding.is_written)
@@ -158,7 +162,7 @@ fn without_mirrors<'a>(change: &Change, found: Findings<'a>) -> Findings<'a> {
     }
     let delta = |field: &Field| {
         let (prior, planned) = change.states(field);
-        &scalars(prior) ^ &scalars(planned)
+        &keyed_scalars(prior) ^ &keyed_scalars(planned)
     };
     let edits: HashSet<_> = kept.iter().flat_map(|(field, _)| delta(field)).collect();
     kept.extend(computed.into_iter().filter(|(field, _)| !delta(field).is_subset(&edits)));
@@ -188,7 +192,8 @@ impl Explanation {
     fn mark_replacements(&mut self, change: &Change) {
         let paths = change.replace_paths.iter().map(|path| property_path(change.object, path));
         let paths: Vec<_> = paths.collect();
-        // Terraform counts list elements by position, so a path may lie beside its entry.
+        // Terraform compares list elements by index, so a path may name an element that only
+        // shifted and has no entry.
         let nearest: BTreeSet<_> = paths.iter().filter_map(|path| self.nearest(path)).collect();
         for prefix in &nearest {
             let below = self.entries.range_mut(prefix..);
@@ -205,7 +210,7 @@ impl Explanation {
         }
     }
 
-    /// The longest start of `path` that has an entry at or below it.
+    /// The longest prefix of `path` that has an entry at or below it.
     fn nearest(&self, path: &PropertyPath) -> Option<PropertyPath> {
         let starts = (path.0.len().min(1)..=path.0.len()).rev();
         starts.map(|length| PropertyPath(path.0[..length].to_vec())).find(|start| {

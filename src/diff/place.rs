@@ -1,7 +1,8 @@
 //! Walks the plan and the three values that the engine draws from, side by side.
 //!
 //! An entry carries no values. The engine looks its one path up in the new inputs, and in either
-//! the old inputs or the old outputs. So the walk tracks on which old sides that path is right.
+//! the old inputs or the old outputs. So the walk tracks on which old sides that path finds the
+//! matching value.
 
 use foldhash::HashSet;
 use itertools::Itertools;
@@ -16,7 +17,7 @@ use crate::{
     translate::{Object, Shape, to_value_lenient},
 };
 
-/// One position, and what stands for it in each of the five values.
+/// One position, with its value in the new inputs, old inputs, old outputs, prior state and plan.
 #[derive(Clone, Copy)]
 pub struct Place<'a> {
     pub new: Side<'a>,
@@ -25,7 +26,7 @@ pub struct Place<'a> {
     pub prior: &'a Value,
     pub planned: &'a Value,
     pub legacy: bool,
-    /// A side is secret further up.
+    /// Whether the position is inside a secret on any side.
     pub in_secret: bool,
 }
 
@@ -34,12 +35,12 @@ pub struct Side<'a> {
     pub property: &'a Property,
     /// The property in Terraform's form, with its elements at the same indexes.
     pub value: &'a Value,
-    /// Whether the path of the new side leads here too.
+    /// Whether the engine reaches this value by the path that it uses for the new inputs.
     pub is_shown: bool,
 }
 
 pub struct Finding {
-    /// From the finding up to the place that reports it.
+    /// The path from the reporting place to the change, in reverse.
     pub path_upwards: Vec<Segment>,
     pub kind: Kind,
     pub input_diff: bool,
@@ -98,7 +99,7 @@ impl Side<'_> {
 }
 
 impl Place<'_> {
-    /// The changes at and below this place. Computed values that only become unknown are none.
+    /// The changes at and below this place. A computed value that becomes unknown is not one.
     pub fn findings(mut self, shape: &Shape) -> Vec<Finding> {
         if let Shape::One { object, .. } = shape {
             return self.only_block().findings(&Shape::Object(object.clone()));
@@ -128,7 +129,7 @@ impl Place<'_> {
         }
     }
 
-    /// One entry for all of a value that the program has.
+    /// A single finding for the whole value, which is set in the new inputs.
     pub fn whole(self) -> Finding {
         let was_absent = self.prior.is_null()
             || (self.legacy && self.prior.is_zero() && self.input.property.is_null());
@@ -136,10 +137,10 @@ impl Place<'_> {
             return Finding::new(Kind::Add, self.input.is_shown);
         }
         // Against the outputs, the engine would draw each computed member as removed.
-        let inputs_tell = self.input.shows_value()
+        let inputs_show_it = self.input.shows_value()
             && self.prior.children().next().is_some()
             && self.input.property != self.new.property;
-        Finding::new(Kind::Update, inputs_tell || !self.output.shows_value())
+        Finding::new(Kind::Update, inputs_show_it || !self.output.shows_value())
     }
 
     /// `findings` if the engine can draw them, and else one entry in their place.
@@ -151,7 +152,7 @@ impl Place<'_> {
         vec![Finding { is_written, ..self.whole() }]
     }
 
-    /// The change of a value that the program does not have.
+    /// The finding, if any, for a value that the new inputs leave out.
     fn left_out(self) -> Option<Finding> {
         let is_kept = is_kept(self.planned, self.prior, self.legacy);
         let removal = Finding::new(Kind::Delete, !self.output.shows_value() && self.input.is_shown);
@@ -160,20 +161,20 @@ impl Place<'_> {
             (!is_noise).then_some(removal)
         } else if is_kept {
             None
-        } else if is_vacant(self.planned) && self.output.shows_value() {
+        } else if is_all_zero(self.planned) && self.output.shows_value() {
             Some(removal.unwritten())
         } else {
             Some(Finding::new(Kind::Add, self.input.is_shown).unwritten())
         }
     }
 
-    /// Whether the legacy SDK has swapped null and a zero value that the program had before too.
+    /// Whether the only change is the legacy SDK's swap of null and zero, and not a newly set input.
     fn is_swapped_zero(self) -> bool {
         let is_added = self.prior.is_null() && self.input.property.is_null();
         self.legacy && are_null_and_zero(self.prior, self.planned) && !is_added
     }
 
-    /// One unknown element can make a whole collection unknown. The inputs still tell the rest.
+    /// One unknown element can make a whole collection unknown. Compare the inputs instead.
     fn between_inputs(self, shape: &Shape) -> Vec<Finding> {
         let [old, new] = [self.input, self.new].map(|side| to_value_lenient(side.property, shape));
         let place = Place {
@@ -191,11 +192,11 @@ impl Place<'_> {
         let mut findings = Vec::new();
         for field in &object.fields {
             let place = self.entry(&field.name, &field.terraform_name);
-            let is_providers_own = field.member.computed
+            let is_computed_only = field.member.computed
                 && place.new.property.is_null()
                 && place.input.property.is_null()
                 && (!field.member.optional || (self.legacy && place.planned.is_zero()));
-            if !is_providers_own {
+            if !is_computed_only {
                 let found = place.findings(&field.shape).into_iter();
                 findings.extend(found.map(|it| it.under(Segment::Key(field.name.clone()))));
             }
@@ -204,7 +205,8 @@ impl Place<'_> {
     }
 
     fn entries(self, prior: &Members, planned: &Members, element: &Shape) -> Vec<Finding> {
-        // Terraform respells a key that is not normalized, so no one path has it on both sides.
+        // Terraform converts keys to Unicode NFC. If that changes a key, no single path finds it in
+        // both the inputs and the outputs.
         let written =
             [self.new, self.input].into_iter().filter_map(|side| side.property.as_object());
         let spellings = written.flat_map(Properties::keys).map(|key| (key, Value::nfc_shared(key)));
@@ -257,6 +259,6 @@ impl Place<'_> {
 }
 
 /// Whether there is nothing but null and zero values in `value`.
-pub fn is_vacant(value: &Value) -> bool {
-    value.is_zero() || value.as_map().is_some_and(|members| members.values().all(is_vacant))
+pub fn is_all_zero(value: &Value) -> bool {
+    value.is_zero() || value.as_map().is_some_and(|members| members.values().all(is_all_zero))
 }

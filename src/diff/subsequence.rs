@@ -4,12 +4,12 @@ use std::hash::Hash;
 
 use foldhash::HashMap;
 
-/// How many pairs of equal elements are looked at. Past that, in long lists of few distinct values,
-/// an element is only tried against the copies that have about its own rank.
+/// The budget of pairs of equal elements. In a long list of few distinct values, the n-th copy of a
+/// value in `new` is therefore only tried against the copies near the n-th in `old`.
 const PAIRS: usize = 1 << 20;
 
 /// The indexes of the elements that stay, in `old` and in `new`, both rising.
-/// Where it costs nothing, elements stay at their index.
+/// Among results of equal length, the one in which no element shifts is preferred.
 pub fn common_subsequence<T: Eq + Hash>(old: &[T], new: &[T]) -> Vec<(usize, usize)> {
     let same = |(a, b): &(&T, &T)| a == b;
     let head = old.iter().zip(new).take_while(same).count();

@@ -9,7 +9,7 @@ use crate::{
 
 impl Change<'_> {
     /// The members below `field` that the program does not set and the plan changes. An entry for
-    /// `field` itself would draw all that the program has there as new.
+    /// `field` itself would draw its whole input as added.
     pub(super) fn unwritten_changes(&self, field: &Field) -> Vec<PropertyPath> {
         let Some(new) = self.news.get(&field.name) else { return Vec::new() };
         let written = to_value_lenient(new, &field.shape);

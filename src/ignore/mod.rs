@@ -1,8 +1,8 @@
 //! The `ignoreChanges` option.
 //!
 //! Before Check, the engine copies each ignored value from the old inputs, matching arrays by
-//! position. That leaves two things to do: to ignore drift, and to give each element of a set its
-//! own value back. Both are done by taking the value from the prior state.
+//! position. That does not ignore drift, and in a reordered set it gives an element another one's
+//! value. This module corrects both by taking the ignored values from the prior state.
 
 mod restore;
 mod selection;
@@ -33,12 +33,12 @@ struct IgnoredProperty {
 }
 
 impl Ignored {
-    /// A path that leads nowhere ignores nothing, as in the engine.
+    /// A path that is malformed or matches no property ignores nothing, as in the engine.
     pub fn new(paths: &[String], object: &Object) -> Self {
         let mut paths: Vec<_> =
             paths.iter().flat_map(|path| path.parse::<PropertyPath>()).collect();
         for PropertyPath(segments) in &mut paths {
-            // Every part of a value is the value.
+            // `a.*` ignores the same as `a`.
             while let [_, .., Segment::Any] = segments.as_slice() {
                 segments.pop();
             }
@@ -93,9 +93,12 @@ impl Ignored {
         inputs: &Value,
         prior: &Value,
     ) -> (Value, Vec<String>) {
+        if prior.is_null() {
+            return (value, Vec::new());
+        }
         let mut restorer = Restorer { target, path: PropertyPath::default(), warnings: Vec::new() };
         let sources = Sources { prior, own_input: inputs, copied_input: inputs };
-        for property in self.0.iter().filter(|_| !prior.is_null()) {
+        for property in &self.0 {
             if let Some(part) = value.get_mut(&property.terraform_name) {
                 restorer.path = PropertyPath::default().key(&property.name);
                 let sources = sources.get(&property.terraform_name);

@@ -8,9 +8,8 @@ use itertools::Itertools;
 use super::selection::Selection;
 use crate::{
     cty::{Member, Members, Type, Value, pairing::Pairing},
-    diff::matching::{Written, scalars},
     pulumi::{PropertyPath, Segment},
-    translate::{Shape, is_within, pair},
+    translate::{Shape, WrittenSet, is_within, keyed_scalars, pair},
 };
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -21,12 +20,12 @@ pub enum Target {
 
 pub struct Restorer {
     pub target: Target,
-    /// Map keys may be secret, so this has `*` for them.
+    /// The current position, for warnings. Map keys may be secret, so it has `*` for them.
     pub path: PropertyPath,
     pub warnings: Vec<String>,
 }
 
-/// What the old state has for one position.
+/// The old values at one position.
 #[derive(Clone, Copy)]
 pub struct Sources<'a> {
     pub prior: &'a Value,
@@ -158,7 +157,7 @@ impl Restorer {
             elements.iter_mut().for_each(|element| varying.mask(element, shape));
             elements.into_iter().map(Value::with_sorted_sets).collect()
         };
-        let written = Written::new(elements);
+        let written = WrittenSet::new(elements);
         let (news, prior) = (masked(&written.distinct), masked(old.prior.elements()));
         let inputs = masked(old.own_input.elements());
         let of_inputs = pair(&inputs, &prior).by_order();
@@ -187,15 +186,16 @@ impl Restorer {
         {
             let (ignored, copied_input) = (ignored.index(index), old.copied_input.at(index));
             let partner = partners[position];
-            let is_stranger = || {
+            let is_new_element = || {
                 partner.is_none_or(|at| {
                     let new = &news[position];
-                    !is_within(new, &prior[at]) && scalars(new).is_disjoint(&scalars(&prior[at]))
+                    !is_within(new, &prior[at])
+                        && keyed_scalars(new).is_disjoint(&keyed_scalars(&prior[at]))
                 })
             };
             self.under(Segment::Index(index), |this| {
-                if !ignored.is_empty() && !copied_input.is_null() && is_stranger() {
-                    this.warn_of_inheritance();
+                if !ignored.is_empty() && !copied_input.is_null() && is_new_element() {
+                    this.warn_of_copied_values();
                 }
                 if let Some(at) = partner {
                     let own_input =
@@ -207,7 +207,7 @@ impl Restorer {
         }
     }
 
-    fn warn_of_inheritance(&mut self) {
+    fn warn_of_copied_values(&mut self) {
         self.warnings.push(format!(
             "`{}` is a new element at the index of an old one. For `ignoreChanges`, Pulumi gives it \
              that element's ignored values in place of the program's. To avoid that, add new elements \
@@ -223,15 +223,19 @@ impl Restorer {
     }
 }
 
-/// Pairs an edited element with its old self, if they share a value that no other old one has.
+/// Pairs an edited element with its prior version, if they share a value that no other prior element
+/// has.
 fn edited_partners(unedited: Pairing, news: &[Value], prior: &[Value]) -> Vec<Option<usize>> {
     let mut partners = unedited.by_likeness().of_left;
-    let holders: HashMap<_, _> = prior.iter().flat_map(scalars).counts().into_iter().collect();
+    let holders: HashMap<_, _> =
+        prior.iter().flat_map(keyed_scalars).counts().into_iter().collect();
     for (new, partner) in news.iter().zip(&mut partners) {
-        let shares_a_name = |at: &usize| {
-            scalars(new).intersection(&scalars(&prior[*at])).any(|it| holders.get(it) == Some(&1))
+        let shares_unique_value = |at: &usize| {
+            keyed_scalars(new)
+                .intersection(&keyed_scalars(&prior[*at]))
+                .any(|it| holders.get(it) == Some(&1))
         };
-        *partner = partner.filter(shares_a_name);
+        *partner = partner.filter(shares_unique_value);
     }
     partners
 }

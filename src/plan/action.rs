@@ -1,4 +1,4 @@
-//! What a plan means for an object that exists.
+//! Whether a plan leaves an existing object alone, updates it or replaces it.
 
 use super::compare::equal;
 use crate::cty::{Block, Fault, Nesting, Path, Step, Value};
@@ -21,16 +21,19 @@ pub fn action(prior: &Value, planned: &Value, replace_paths: &[Path]) -> Action 
     }
 }
 
-/// Those of the paths that a provider claims force a replacement which really change, in order.
-/// No state shows whether a write-only value changes, so there the provider's word is taken.
+/// The `claimed` paths (the provider's `requires_replace`) whose value really changes, sorted.
+/// A write-only value is in no state and cannot be compared, so its path is always kept.
 pub fn replace_paths(
     block: &Block,
     prior: &Value,
     planned: &Value,
     claimed: &[Path],
 ) -> Result<Vec<Path>, Fault> {
+    if prior.is_null() {
+        return Ok(Vec::new());
+    }
     let mut kept = Vec::new();
-    for path in claimed.iter().filter(|_| !prior.is_null()) {
+    for path in claimed {
         let changes = match (prior.find(path), planned.find(path)) {
             _ if is_write_only(block, path) => true,
             (None, None) => {

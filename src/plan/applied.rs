@@ -1,6 +1,6 @@
-//! Whether the result of an apply keeps to its plan.
+//! Whether the result of an apply is consistent with its plan.
 
-use super::compare::{all_fit, elements, in_member};
+use super::compare::{all_fit, count_of_elements, in_member};
 use crate::cty::{Block, Fault, Nested, Nesting, Step, Value, pairing::Pairing};
 
 /// Where `applied` contradicts what was known in `planned`. The legacy SDK's results are exempt.
@@ -51,7 +51,7 @@ fn value_faults(element: Option<&Block>, planned: &Value, applied: &Value) -> Ve
         }
         (Value::List(planned), Value::List(applied))
         | (Value::Set(planned), Value::Set(applied)) => {
-            let planned = elements(planned.len());
+            let planned = count_of_elements(planned.len());
             format!("was planned with {planned}, but came back with {}", applied.len())
         }
         (Value::Map(_), Value::Map(_)) => "came back with other keys than were planned".into(),

@@ -1,4 +1,4 @@
-//! What the comparisons of this module share.
+//! Helpers for the checks on plans and on the results of applies.
 
 use itertools::Itertools;
 
@@ -35,8 +35,8 @@ pub fn all_fit<'a>(
     true
 }
 
-/// Moves a fault in a member's value to the object that has the member. The path ends at a
-/// sensitive member, because the keys inside it are secret too.
+/// Prefixes the fault's path with the member's name. The path is cut off at a sensitive
+/// member, because the keys inside it are secret too.
 pub fn in_member(mut fault: Fault, name: &Text, member: &Member) -> Fault {
     if member.sensitive && !fault.path.is_empty() {
         fault = Fault::new(format!("has a part that {}", fault.problem));
@@ -45,6 +45,6 @@ pub fn in_member(mut fault: Fault, name: &Text, member: &Member) -> Fault {
 }
 
 /// "1 element", "2 elements".
-pub fn elements(count: usize) -> String {
+pub fn count_of_elements(count: usize) -> String {
     format!("{count} element{}", if count == 1 { "" } else { "s" })
 }

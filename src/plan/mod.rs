@@ -1,5 +1,5 @@
-//! Terraform core's side of planning: what to propose, whether to believe the provider's answers,
-//! and what to do about them. docs/opentofu.md lists where the rules differ from OpenTofu's.
+//! Terraform core's side of planning: what to propose, whether the provider's answers are valid,
+//! and which action follows. docs/opentofu.md lists where the rules differ from OpenTofu's.
 
 mod absent_blocks;
 mod action;

@@ -1,4 +1,4 @@
-//! What holds for any schema, with a model provider in place of a real one.
+//! Property tests over random schemas, with a model of a provider.
 
 use std::sync::Arc;
 

@@ -9,8 +9,8 @@ use crate::cty::{Block, Member, Nested, Nesting, Value, pairing::Pairing};
 
 /// The state to propose to the provider. `prior` is null for a create.
 ///
-/// The Plugin Framework takes the elements at one index of the config, the proposal and the prior
-/// state for the same element, even in a set. So this reorders nested sets until that is true.
+/// The Plugin Framework assumes that one index means the same element in the config, the proposal
+/// and the prior state, even in a set. So this reorders the sets of `prior` and `config` to match.
 pub fn propose(block: &Block, prior: &mut Value, config: &mut Value) -> Value {
     align(block, prior, config);
     merge(block, prior, config)
@@ -23,7 +23,7 @@ fn align(block: &Block, prior: &mut Value, config: &mut Value) {
             continue;
         };
         if let (Value::Set(prior), Value::Set(config)) = (&mut *prior, &mut *config) {
-            line_up(block, prior, config);
+            align_set(block, prior, config);
         }
         match (nesting, prior, config) {
             (Nesting::Single | Nesting::Group, prior, config) => align(block, prior, config),
@@ -44,13 +44,13 @@ fn align(block: &Block, prior: &mut Value, config: &mut Value) {
 }
 
 /// Puts partners at the same index, in the config's order. An edited element's partner is the prior
-/// element most like it. What is left over on the longer side goes last, opposite nothing.
-fn line_up(block: &Block, prior: &mut Vec<Value>, config: &mut Vec<Value>) {
+/// element most like it. The surplus elements of the longer side go last.
+fn align_set(block: &Block, prior: &mut Vec<Value>, config: &mut Vec<Value>) {
     if prior.is_empty() || config.is_empty() || prior.len() + config.len() == 2 {
         return;
     }
     let pairing = pair_equals(config, prior)
-        .by(|config, prior| derives(block, config, prior))
+        .by(|config, prior| could_result_in(block, config, prior))
         .by_likeness()
         .by_order();
     let pairs = pairing.of_left.iter().enumerate().filter_map(|(c, p)| Some((c, (*p)?)));
@@ -62,7 +62,8 @@ fn line_up(block: &Block, prior: &mut Vec<Value>, config: &mut Vec<Value>) {
     }
 }
 
-/// Equal elements pair first. If one lost its equal to a vaguer one, both would be proposed alike.
+/// Equal elements are paired first. Otherwise a config element that sets fewer members could take
+/// the prior element of one that sets them all, and the two would be proposed as duplicates.
 fn pair_equals<'a>(config: &'a [Value], prior: &'a [Value]) -> Pairing<'a> {
     let mut pairing = Pairing::new(config, prior);
     let mut free: HashMap<&Value, usize> = prior.iter().zip(0..).collect();
@@ -75,7 +76,7 @@ fn pair_equals<'a>(config: &'a [Value], prior: &'a [Value]) -> Pairing<'a> {
 }
 
 /// Whether `prior` could be the result of `config`: they differ only in what the provider computes.
-fn derives(block: &Block, config: &Value, prior: &Value) -> bool {
+fn could_result_in(block: &Block, config: &Value, prior: &Value) -> bool {
     if config.as_map().is_none() || prior.as_map().is_none() {
         return equal(config, prior);
     }
@@ -83,14 +84,14 @@ fn derives(block: &Block, config: &Value, prior: &Value) -> bool {
         let (config, prior) = (config.get(name), prior.get(name));
         match &member.nested {
             _ if member.write_only || keeps_prior(member, config, prior) => true,
-            Some(nested) => nested_derives(nested, config, prior),
+            Some(nested) => nested_could_result_in(nested, config, prior),
             None => equal(config, prior),
         }
     })
 }
 
-fn nested_derives(nested: &Nested, config: &Value, prior: &Value) -> bool {
-    let fits = |config: &Value, prior: &Value| derives(&nested.block, config, prior);
+fn nested_could_result_in(nested: &Nested, config: &Value, prior: &Value) -> bool {
+    let fits = |config: &Value, prior: &Value| could_result_in(&nested.block, config, prior);
     match (nested.nesting, config, prior) {
         (Nesting::Single | Nesting::Group, ..) => fits(config, prior),
         (_, Value::List(config), Value::List(prior)) => {
@@ -108,8 +109,8 @@ fn nested_derives(nested: &Nested, config: &Value, prior: &Value) -> bool {
     }
 }
 
-/// Whether the member is left to the provider. If a prior value holds something that only a config
-/// can have put there, the user has just removed it.
+/// Whether the member is computed and not configured, so that its prior value is proposed. The
+/// exception is a prior value with a non-computed part: the user has set that, and now removed it.
 fn keeps_prior(member: &Member, config: &Value, prior: &Value) -> bool {
     member.computed && config.is_null() && !(member.optional && holds_configured(member, prior))
 }
@@ -129,7 +130,7 @@ fn holds_configured(member: &Member, value: &Value) -> bool {
     }
 }
 
-/// Needs aligned sets.
+/// `config` with the computed values of `prior`. Their sets must be aligned.
 fn merge(block: &Block, prior: &Value, config: &Value) -> Value {
     if prior.is_null() || config.as_map().is_none() {
         return config.clone();
@@ -157,7 +158,7 @@ fn merge_nested(Nested { nesting, block, .. }: &Nested, prior: &Value, config: &
         (_, Value::Set(elements)) => {
             // An edited element is a new one: nothing that was computed for the old one carries over.
             let merged = (0..).zip(elements).map(|(i, element)| match prior.at(i) {
-                prior if derives(block, element, prior) => merge(block, prior, element),
+                prior if could_result_in(block, element, prior) => merge(block, prior, element),
                 _ => element.clone(),
             });
             Value::Set(merged.collect())

@@ -1,17 +1,18 @@
-//! Whether a provider's plan keeps to the config.
+//! Whether a provider's plan is consistent with the config.
 
 use std::borrow::Cow;
 
 use super::{
-    compare::{all_fit, elements, equal, in_member},
+    compare::{all_fit, count_of_elements, equal, in_member},
     without_write_only,
 };
 use crate::cty::{Block, Fault, Member, Nested, Nesting, Step, Value, pairing::Pairing};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Rigor {
-    /// Also looks inside sets: configured and planned elements must stand for each other.
+    /// Also looks inside sets: configured and planned elements must pair up.
     Strict,
+    /// Only the checks that OpenTofu makes.
     OpenTofu,
 }
 
@@ -27,6 +28,29 @@ pub enum Verdict {
 const LOST: &str =
     "has an element in the program that is missing or altered in the provider's plan";
 
+/// One way in which a plan contradicts the config.
+struct Violation {
+    kind: ViolationKind,
+    fault: Fault,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum ViolationKind {
+    /// A configured set element has no partner in the plan.
+    LostElement,
+    Other,
+}
+
+impl Violation {
+    fn new(problem: impl Into<String>) -> Self {
+        Self { kind: ViolationKind::Other, fault: Fault::new(problem) }
+    }
+
+    fn map(self, change: impl FnOnce(Fault) -> Fault) -> Self {
+        Self { fault: change(self.fault), ..self }
+    }
+}
+
 /// Judges `planned`, given the values as [`propose`](super::propose) left them. The legacy SDK's
 /// plans are exempt, so the caller does not ask about them.
 pub fn check_plan(
@@ -37,7 +61,7 @@ pub fn check_plan(
     planned: &Value,
     rigor: Rigor,
 ) -> Verdict {
-    let faults = object_faults(block, Versions { prior, config, planned }, rigor);
+    let violations = check_object(block, Versions { prior, config, planned }, rigor);
     let is_unedited = || {
         let stored = match block.holds_write_only {
             true => Cow::Owned(without_write_only(block, proposed.clone())),
@@ -45,10 +69,10 @@ pub fn check_plan(
         };
         equal(&stored, prior)
     };
-    match faults.iter().find(|fault| fault.problem.ends_with(LOST)) {
-        Some(lost) if is_unedited() => Verdict::Unstable(lost.clone()),
-        _ if faults.is_empty() => Verdict::Valid,
-        _ => Verdict::Invalid(faults),
+    match violations.iter().find(|it| it.kind == ViolationKind::LostElement) {
+        Some(lost) if is_unedited() => Verdict::Unstable(lost.fault.clone()),
+        _ if violations.is_empty() => Verdict::Valid,
+        _ => Verdict::Invalid(violations.into_iter().map(|it| it.fault).collect()),
     }
 }
 
@@ -66,8 +90,8 @@ impl<'a> Versions<'a> {
     }
 
     /// Says how the plan differs from the config, without looking inside either.
-    fn mismatch(self) -> Vec<Fault> {
-        vec![Fault::new(if self.config.is_null() {
+    fn mismatch(self) -> Vec<Violation> {
+        vec![Violation::new(if self.config.is_null() {
             "is not set in the program, but the provider planned a value for it"
         } else if self.planned.is_null() {
             "is set in the program, but missing from the provider's plan"
@@ -81,18 +105,18 @@ impl<'a> Versions<'a> {
     }
 }
 
-fn object_faults(block: &Block, at: Versions, rigor: Rigor) -> Vec<Fault> {
+fn check_object(block: &Block, at: Versions, rigor: Rigor) -> Vec<Violation> {
     if at.config.as_map().is_none() || at.planned.as_map().is_none() {
         return if equal(at.config, at.planned) { Vec::new() } else { at.mismatch() };
     }
     let members = block.members.iter().flat_map(|(name, member)| {
-        let faults = member_faults(member, at.part(|object| object.get(name)), rigor);
-        faults.into_iter().map(move |fault| in_member(fault, name, member))
+        let found = check_member(member, at.part(|object| object.get(name)), rigor);
+        found.into_iter().map(move |it| it.map(|fault| in_member(fault, name, member)))
     });
     members.collect()
 }
 
-fn member_faults(member: &Member, at: Versions, rigor: Rigor) -> Vec<Fault> {
+fn check_member(member: &Member, at: Versions, rigor: Rigor) -> Vec<Violation> {
     let Versions { prior, config, planned } = at;
     // The provider may say that the prior value means the same as the configured one.
     let keeps_prior =
@@ -101,47 +125,48 @@ fn member_faults(member: &Member, at: Versions, rigor: Rigor) -> Vec<Fault> {
         || (member.write_only && planned.is_null());
     match &member.nested {
         _ if is_free || equal(planned, config) || keeps_prior() => Vec::new(),
-        Some(nested) => nested_faults(nested, at, rigor),
+        Some(nested) => check_nested(nested, at, rigor),
         None => at.mismatch(),
     }
 }
 
-fn nested_faults(nested: &Nested, at: Versions, rigor: Rigor) -> Vec<Fault> {
-    let element_faults = |step: Step, at| {
-        let faults = object_faults(&nested.block, at, rigor).into_iter();
-        faults.map(move |fault| fault.under(step.clone()))
+fn check_nested(nested: &Nested, at: Versions, rigor: Rigor) -> Vec<Violation> {
+    let check_element = |step: Step, at| {
+        let found = check_object(&nested.block, at, rigor).into_iter();
+        found.map(move |it| it.map(|fault| fault.under(step.clone())))
     };
     match (nested.nesting, at.config, at.planned) {
-        (Nesting::Single | Nesting::Group, ..) => object_faults(&nested.block, at, rigor),
+        (Nesting::Single | Nesting::Group, ..) => check_object(&nested.block, at, rigor),
         (_, Value::List(config), Value::List(planned)) if config.len() != planned.len() => {
             vec![miscount(config, planned)]
         }
         (_, Value::List(config), Value::List(_)) => (0..config.len())
-            .flat_map(|i| element_faults(i.into(), at.part(|list| list.at(i))))
+            .flat_map(|i| check_element(i.into(), at.part(|list| list.at(i))))
             .collect(),
         (_, Value::Map(config), Value::Map(planned)) if !config.keys().eq(planned.keys()) => {
-            vec![Fault::new("has other keys in the provider's plan than in the program")]
+            vec![Violation::new("has other keys in the provider's plan than in the program")]
         }
         (_, Value::Map(config), Value::Map(_)) => config
             .keys()
-            .flat_map(|key| element_faults(key.into(), at.part(|map| map.get(key))))
+            .flat_map(|key| check_element(key.into(), at.part(|map| map.get(key))))
             .collect(),
         (_, Value::Set(config), Value::Set(planned)) => {
             let strict = match rigor {
-                Rigor::Strict => partner_fault(&nested.block, at.prior, config, planned),
+                Rigor::Strict => check_set_partners(&nested.block, at.prior, config, planned),
                 Rigor::OpenTofu => None,
             };
-            strict.or_else(|| outline_fault(nested, config, planned)).into_iter().collect()
+            strict.or_else(|| check_set_size(nested, config, planned)).into_iter().collect()
         }
         _ => at.mismatch(),
     }
 }
 
-/// All that OpenTofu checks of a set.
-fn outline_fault(nested: &Nested, config: &[Value], planned: &[Value]) -> Option<Fault> {
+/// OpenTofu's only checks of a set: no unknown block, and a possible number of elements.
+fn check_set_size(nested: &Nested, config: &[Value], planned: &[Value]) -> Option<Violation> {
     if nested.is_block {
         let unknown = planned.iter().any(Value::is_unknown);
-        return unknown.then(|| Fault::new("has a wholly unknown element in the provider's plan"));
+        return unknown
+            .then(|| Violation::new("has a wholly unknown element in the provider's plan"));
     }
     // Elements that hold an unknown may yet turn out to be the same.
     let fewest = |set: &[Value]| match set.iter().all(Value::is_wholly_known) {
@@ -152,45 +177,48 @@ fn outline_fault(nested: &Nested, config: &[Value], planned: &[Value]) -> Option
         .then(|| miscount(config, planned))
 }
 
-/// Each configured element needs a planned one that keeps to it, and the reverse.
-fn partner_fault(
+/// Each configured element needs a planned one that is consistent with it, and the reverse.
+fn check_set_partners(
     block: &Block,
     prior: &Value,
     config: &[Value],
     planned: &[Value],
-) -> Option<Fault> {
-    let keeps_to = |prior: &Value, config: &Value, planned: &Value| {
-        object_faults(block, Versions { prior, config, planned }, Rigor::Strict).is_empty()
+) -> Option<Violation> {
+    let is_consistent = |prior: &Value, config: &Value, planned: &Value| {
+        check_object(block, Versions { prior, config, planned }, Rigor::Strict).is_empty()
     };
-    let fits = |config: &Value, planned: &Value| keeps_to(&Value::Null, config, planned);
+    let fits = |config: &Value, planned: &Value| is_consistent(&Value::Null, config, planned);
     let pairing = Pairing::new(config, planned).by(fits);
 
-    // What remains may have kept prior values in place of configured ones, so it is like its prior.
+    // The provider may have kept a prior value in place of a configured one. Such a planned element
+    // is found by its likeness to the prior element.
     let lone: Vec<_> = pairing.lone_left().collect();
     let priors: Vec<_> = lone.iter().map(|&i| prior.at(i).clone()).collect();
     let spare: Vec<_> = pairing.lone_right().map(|i| planned[i].clone()).collect();
     let kept = Pairing::new(&priors, &spare).by_likeness().by_order();
     let unplanned: Vec<_> = (0..)
         .zip(lone.iter().map(|&i| &config[i]))
-        .filter(|(i, config)| !kept.partner(*i).is_some_and(|p| keeps_to(&priors[*i], config, p)))
+        .filter(|(i, config)| {
+            !kept.partner(*i).is_some_and(|p| is_consistent(&priors[*i], config, p))
+        })
         .map(|(_, config)| config)
         .collect();
 
     // Configured elements merge where a default makes them equal.
     if !all_fit(unplanned.iter().copied(), planned, fits) {
-        Some(Fault::new(LOST))
+        Some(Violation { kind: ViolationKind::LostElement, ..Violation::new(LOST) })
     } else if config.len() - unplanned.len() == planned.len() {
         None
     } else if planned.len() > config.len() {
         Some(miscount(config, planned))
     } else {
-        Some(Fault::new("has an element in the provider's plan that is not in the program"))
+        Some(Violation::new("has an element in the provider's plan that is not in the program"))
     }
 }
 
-fn miscount(config: &[Value], planned: &[Value]) -> Fault {
-    let (configured, planned) = (elements(config.len()), planned.len());
-    Fault::new(format!("has {configured} in the program, but {planned} in the provider's plan"))
+fn miscount(config: &[Value], planned: &[Value]) -> Violation {
+    let (configured, planned) = (count_of_elements(config.len()), planned.len());
+    Violation::new(format!("has {configured} in the program, but {planned} in the provider's plan"))
 }
 
 #[cfg(test)]
@@ -249,7 +277,7 @@ mod tests {
     }
 
     #[test]
-    fn collections_keep_their_outline_and_every_fault_has_its_path() {
+    fn collections_keep_their_size_and_keys_and_every_fault_has_its_path() {
         let element = json!({"key": "string"});
         let schema = json!({
             "a list": element, "b list": element, "c map": element, "d single": element,
@@ -301,7 +329,7 @@ mod tests {
     }
 
     #[test]
-    fn elements_may_merge_but_not_make_room_for_a_stranger() {
+    fn elements_may_merge_but_not_make_room_for_an_unconfigured_one() {
         let member = json!({"email": "a", "role": "MEMBER"});
         let strict = |planned| {
             of_members("block", json!(null), json!([{"email": "a"}, member]), planned)[0].clone()

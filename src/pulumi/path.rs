@@ -43,7 +43,7 @@ impl PropertyPath {
     }
 
     /// Whether the engine's syntax can name this key. A final backslash would escape the closing
-    /// quote, so such a key must do without quotes.
+    /// quote, so a key that ends in one can only be written unquoted.
     pub fn can_name(key: &str) -> bool {
         !key.ends_with('\\') || !key.contains(['.', '['])
     }
@@ -85,7 +85,7 @@ impl FromStr for PropertyPath {
 }
 
 fn split_segment(text: &str, is_first: bool) -> Option<(Segment, &str)> {
-    let text = text.strip_prefix('.').filter(|_| !is_first).unwrap_or(text);
+    let text = if is_first { text } else { text.strip_prefix('.').unwrap_or(text) };
     let key = |key: &str| if key == "*" { Segment::Any } else { Segment::Key(key.into()) };
     if let Some(quoted) = text.strip_prefix("[\"") {
         let (end, _) = quoted.match_indices('"').find(|(at, _)| !quoted[..*at].ends_with('\\'))?;

@@ -7,7 +7,7 @@ use serde_json::Value as Json;
 
 use crate::cty::Text;
 
-/// The keys that bridges and the engine keep for themselves.
+/// Whether the key is reserved for bridges and the engine.
 pub fn is_internal(key: &str) -> bool {
     key.starts_with("__")
 }
@@ -15,7 +15,7 @@ pub fn is_internal(key: &str) -> bool {
 /// The key that marks an object as a secret, an asset or another special value.
 pub const SIGNATURE_KEY: &str = "4dabf18193072939515e22adb298388d";
 
-/// The engine has an unknown per type. The first, for strings, is the only one that every SDK knows.
+/// The strings that encode an unknown, one per type. Only the first is known to every SDK.
 const UNKNOWNS: [&str; 7] = [
     "04da6b54-80e4-46f7-96ec-b56ff0331ba9",
     "1c4a061d-8072-4f0a-a4cb-0ff528b18fe7",
@@ -44,17 +44,17 @@ pub enum Property {
 }
 
 impl Property {
-    /// How [`Property::Unknown`] travels.
+    /// The string that encodes [`Property::Unknown`] on the wire.
     pub const UNKNOWN_TEXT: &str = UNKNOWNS[0];
     /// What a secret has under its [`SIGNATURE_KEY`], beside `value`.
     pub const SECRET_SIGNATURE: &str = "1b47061264138c4ac30d75fd1eb44270";
 
-    /// A string from the engine, which may stand for an unknown.
+    /// A string from the engine, which may encode an unknown.
     pub fn from_wire_string(text: &str) -> Self {
         if UNKNOWNS.contains(&text) { Self::Unknown } else { Self::String(text.into()) }
     }
 
-    /// An object from the engine, which may stand for a secret or a resource.
+    /// An object from the engine, which may encode a secret or a resource reference.
     pub fn from_wire_object(mut entries: Properties) -> Self {
         match entries.get(SIGNATURE_KEY).and_then(Self::as_str) {
             Some(Self::SECRET_SIGNATURE) => {

@@ -10,7 +10,7 @@ use crate::{
     pulumi::{Properties, Property},
 };
 
-/// Parses each string that stands for a value of another type. One that does not parse is left
+/// Parses each string that encodes a value of another type. One that does not parse is left
 /// for the conversion to report.
 pub fn decode_config(config: &mut Properties, object: &Object) {
     for (name, setting) in config {
@@ -64,7 +64,7 @@ fn respell(value: &mut Property, shape: &Shape) {
 }
 
 /// The form that stacks hold: JSON text for all but strings, and secret or unknown as a whole.
-/// A null is left out, as the empty text that would stand for it reads back as a zero value.
+/// A null is left out, because it would be encoded as `""`, which decodes as a zero value.
 pub fn encode_config(config: &mut Properties, object: &Object) {
     config.retain(|_, setting| !setting.is_null());
     for (name, setting) in config {

@@ -12,28 +12,28 @@ use crate::{
     pulumi::{Properties, Property},
 };
 
-/// `state` with null for all that a program cannot write, and for each optional zero value.
-pub(super) fn settable_part(state: &Value, object: &Object) -> Value {
+/// `state` with null for each member that a program cannot set, and for each optional zero value.
+fn settable_object(state: &Value, object: &Object) -> Value {
     let member = |field: &Field| {
         let value = state.get(&field.terraform_name);
         let is_kept = field.member.required || (field.member.optional && !value.is_zero());
         (
             field.terraform_name.clone(),
-            if is_kept { settable(value, &field.shape) } else { Value::Null },
+            if is_kept { settable_value(value, &field.shape) } else { Value::Null },
         )
     };
     Value::object(object.fields.iter().map(member))
 }
 
-fn settable(value: &Value, shape: &Shape) -> Value {
+fn settable_value(value: &Value, shape: &Shape) -> Value {
     let element = match (value, shape) {
-        (Value::Map(_), Shape::Object(object)) => return settable_part(value, object),
+        (Value::Map(_), Shape::Object(object)) => return settable_object(value, object),
         (_, Shape::One { object, .. }) => &Shape::Object(object.clone()),
         (_, Shape::List(element) | Shape::Set(element) | Shape::Map(element)) => &**element,
         _ => return value.clone(),
     };
     let mut collection = value.clone();
-    collection.children_mut().for_each(|child| *child = settable(child, element));
+    collection.children_mut().for_each(|child| *child = settable_value(child, element));
     collection
 }
 
@@ -47,13 +47,13 @@ pub fn refresh_inputs(inputs: &mut Properties, before: &Value, after: &Value, ob
         if before == after || (before.is_zero() && after.is_zero()) {
             return true;
         }
-        refresh(input, before, after, &field.shape);
+        refresh_input(input, before, after, &field.shape);
         !input.is_null()
     });
 }
 
-fn refresh(input: &mut Property, before: &Value, after: &Value, shape: &Shape) {
-    let as_input = |value, shape| to_property(&settable(value, shape), shape);
+fn refresh_input(input: &mut Property, before: &Value, after: &Value, shape: &Shape) {
+    let as_input = |value, shape| to_property(&settable_value(value, shape), shape);
     match (input.plain_mut(), shape, after) {
         _ if before == after => {}
         (Property::Object(entries), Shape::Object(object), Value::Map(_)) => {
@@ -72,7 +72,7 @@ fn refresh(input: &mut Property, before: &Value, after: &Value, shape: &Shape) {
             }
             for (key, member) in members.iter().filter(|(key, member)| before.get(key) != *member) {
                 let entry = entries.entry(spellings.get(key).unwrap_or(key).clone()).or_default();
-                refresh(entry, before.get(key), member, element);
+                refresh_input(entry, before.get(key), member, element);
             }
         }
         (Property::Array(items), Shape::List(element), Value::List(elements))
@@ -80,7 +80,7 @@ fn refresh(input: &mut Property, before: &Value, after: &Value, shape: &Shape) {
         {
             (0..)
                 .zip(items)
-                .for_each(|(i, item)| refresh(item, before.at(i), after.at(i), element));
+                .for_each(|(i, item)| refresh_input(item, before.at(i), after.at(i), element));
         }
         (
             Property::Array(items),

@@ -2,14 +2,16 @@
 
 use std::mem;
 
+use foldhash::HashSet;
+
 use crate::cty::{Value, pairing::Pairing};
 
-/// Pairs what was written with what the provider made of it.
+/// Pairs the set elements that a program has `written` with the provider's `actual` ones.
 pub fn pair<'a>(written: &'a [Value], actual: &'a [Value]) -> Pairing<'a> {
     Pairing::new(written, actual).by(Value::eq).by(is_within).by_likeness()
 }
 
-/// Whether `actual` has all that is `written`. What is left out or unknown can be anything.
+/// Whether `actual` contains every value in `written`. A null or unknown part matches anything.
 pub fn is_within(written: &Value, actual: &Value) -> bool {
     match (written.untyped(), actual.untyped()) {
         (Value::Null | Value::Unknown, _) => true,
@@ -27,8 +29,25 @@ pub fn is_within(written: &Value, actual: &Value) -> bool {
     }
 }
 
+/// Every known scalar in `value`, with the innermost key above it.
+pub fn keyed_scalars(value: &Value) -> HashSet<(&str, &Value)> {
+    fn collect<'a>(key: &'a str, value: &'a Value, found: &mut HashSet<(&'a str, &'a Value)>) {
+        match value.untyped() {
+            Value::Null | Value::Unknown => {}
+            Value::Map(members) => members.iter().for_each(|(key, it)| collect(key, it, found)),
+            Value::List(elements) | Value::Set(elements) => {
+                elements.iter().for_each(|element| collect(key, element, found));
+            }
+            scalar => drop(found.insert((key, scalar))),
+        }
+    }
+    let mut found = HashSet::default();
+    collect("", value, &mut found);
+    found
+}
+
 /// Puts every set in `actual` in the order in which it was `written`. Elements that were not
-/// written take the places of those that are gone, and then follow.
+/// written fill the positions of missing ones, and the rest go last.
 pub fn arrange(actual: &mut Value, written: &Value) {
     match actual {
         Value::Typed(typed) => arrange(&mut typed.1, written),
@@ -61,7 +80,8 @@ pub fn arrange(actual: &mut Value, written: &Value) {
     }
 }
 
-/// Gives `edited` back what `exact` has and Pulumi cannot show, wherever it was not edited.
+/// Restores from `exact` what a round trip through Pulumi loses, such as the digits of a large
+/// number, in each part of `edited` that looks unchanged.
 pub fn keep_exact(edited: &mut Value, exact: &Value) {
     if looks_same(edited, exact) {
         return edited.clone_from(exact);
@@ -84,7 +104,7 @@ pub fn keep_exact(edited: &mut Value, exact: &Value) {
 }
 
 /// A program cannot say whether an array is a list, a set or a tuple. So a dynamic value that
-/// looks like its prior one is that one.
+/// differs from its prior value only in that way is replaced by the prior value.
 pub fn adopt_dynamic_types(config: &mut Value, prior: &Value) {
     match config {
         Value::Typed(_) if looks_same(config, prior) => config.clone_from(prior),
@@ -98,7 +118,7 @@ pub fn adopt_dynamic_types(config: &mut Value, prior: &Value) {
     }
 }
 
-/// Whether Pulumi sees no difference.
+/// Whether the two have the same Pulumi form.
 fn looks_same(a: &Value, b: &Value) -> bool {
     match (a.untyped(), b.untyped()) {
         (Value::Number(a), Value::Number(b)) => a.to_f64() == b.to_f64(),

@@ -8,15 +8,17 @@ mod naming;
 mod paths;
 mod to_pulumi;
 mod to_terraform;
+mod written_set;
 
 #[cfg(test)]
 mod tests;
 
 pub use config::{decode_config, encode_config};
 pub use inputs::refresh_inputs;
-pub use likeness::{adopt_dynamic_types, arrange, is_within, keep_exact, pair};
+pub use likeness::{adopt_dynamic_types, arrange, is_within, keep_exact, keyed_scalars, pair};
 pub use marks::{carry_secrets, mark_sensitive};
 pub use naming::*;
 pub use paths::{field_at, property_path};
 pub use to_pulumi::{Loss, losses, to_property, to_pulumi};
 pub use to_terraform::{Misfit, to_terraform, to_terraform_lenient, to_value, to_value_lenient};
+pub use written_set::WrittenSet;

@@ -36,7 +36,7 @@ pub fn field_at<'a>(object: &'a Object, path: &[Step]) -> Option<&'a Field> {
     }
 }
 
-/// The segment for a step, if Pulumi has one there, and the shape that it leads to.
+/// The segment for a step, and the shape below it. The index into a one-item block has no segment.
 pub(super) fn step_into(shape: &Shape, step: &Step) -> (Option<Segment>, Shape) {
     match (shape, step) {
         (Shape::One { object, .. }, Step::Index(_)) => (None, Shape::Object(Arc::clone(object))),

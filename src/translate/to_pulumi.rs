@@ -8,7 +8,7 @@ use crate::{
     pulumi::{Properties, Property, PropertyPath},
 };
 
-/// Null members are left out. Of an unknown object, every member is unknown.
+/// Null members are left out. An unknown object gives an unknown for each member.
 pub fn to_pulumi(value: &Value, object: &Object) -> Properties {
     (object.fields.iter())
         .map(|field| {
@@ -43,7 +43,7 @@ pub fn to_property(value: &Value, shape: &Shape) -> Property {
     }
 }
 
-/// What a value has and its Pulumi form cannot show.
+/// A way in which the Pulumi form of a value differs from the provider's value.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Loss {
     /// A number that a double cannot hold.

@@ -12,11 +12,11 @@ use crate::{
     pulumi::{Properties, Property, PropertyPath, SIGNATURE_KEY, Segment, is_internal},
 };
 
-/// A part of a value that the schema has no place for.
+/// A part of a value that does not fit the schema.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Misfit {
     pub path: PropertyPath,
-    /// Reads on from the path, and never quotes the value.
+    /// Completes a sentence that starts with the path. Never quotes the value.
     pub problem: String,
 }
 
@@ -32,7 +32,7 @@ pub fn to_terraform(properties: &Properties, object: &Object) -> Result<Value, V
     converter.finish(value)
 }
 
-/// For what was stored under another release of the provider: a misfit is left out.
+/// Leaves out what does not fit, as in values stored under another release of the provider.
 pub fn to_terraform_lenient(properties: &Properties, object: &Object) -> Value {
     Converter { lenient: true, ..Converter::default() }.object(properties, object)
 }
@@ -107,7 +107,7 @@ impl Converter {
 
     fn value(&mut self, property: &Property, shape: &Shape) -> Value {
         match (property, shape) {
-            (Property::Secret(inner), _) => self.secretly(|c| c.value(inner, shape)),
+            (Property::Secret(inner), _) => self.in_secret_value(|c| c.value(inner, shape)),
             (Property::Null, _) => Value::Null,
             (Property::Unknown, _) => Value::Unknown,
             (Property::Object(entries), _) if entries.contains_key(SIGNATURE_KEY) => self.misfit(
@@ -139,14 +139,14 @@ impl Converter {
                 let items = vec![self.object(entries, object)];
                 if *is_set { Value::Set(items) } else { Value::List(items) }
             }
-            // A limit of one item came or went.
+            // Another release had, or lacked, the block's limit of one item.
             (Property::Array(items), Shape::One { .. } | Shape::Object(_)) if self.lenient => {
                 items.first().map_or(Value::Null, |item| self.value(item, shape))
             }
             (Property::Object(_), Shape::List(_) | Shape::Set(_)) if self.lenient => {
                 self.value(&Property::Array(slice::from_ref(property).into()), shape)
             }
-            _ => scalar(property, shape).unwrap_or_else(|| {
+            _ => convert_scalar(property, shape).unwrap_or_else(|| {
                 self.misfit(format!("must be {}, but is {}", noun(shape), property.noun()))
             }),
         }
@@ -174,7 +174,7 @@ impl Converter {
     /// Types a value as HCL types a literal: arrays are tuples and objects are objects.
     fn dynamic(&mut self, property: &Property) -> (Type, Value) {
         let shape = match property {
-            Property::Secret(inner) => return self.secretly(|c| c.dynamic(inner)),
+            Property::Secret(inner) => return self.in_secret_value(|c| c.dynamic(inner)),
             Property::Array(items) => {
                 let convert = |(i, item)| self.under(Segment::Index(i), |c| c.dynamic(item));
                 let (types, elements): (Vec<_>, _) = items.iter().enumerate().map(convert).unzip();
@@ -218,7 +218,7 @@ impl Converter {
         converted
     }
 
-    fn secretly<T>(&mut self, convert: impl FnOnce(&mut Self) -> T) -> T {
+    fn in_secret_value<T>(&mut self, convert: impl FnOnce(&mut Self) -> T) -> T {
         let outer = std::mem::replace(&mut self.in_secret, true);
         let converted = convert(self);
         self.in_secret = outer;
@@ -236,7 +236,7 @@ impl Converter {
 }
 
 /// Converts as Terraform converts config, so an exact number can be given as a decimal string.
-fn scalar(property: &Property, shape: &Shape) -> Option<Value> {
+fn convert_scalar(property: &Property, shape: &Shape) -> Option<Value> {
     Some(match (property, shape) {
         (Property::String(text), Shape::String) => Value::String(Value::nfc_shared(text)),
         (Property::Bool(flag), Shape::String) => Value::string(&flag.to_string()),

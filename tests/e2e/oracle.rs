@@ -14,7 +14,7 @@ use self::shape::{Shape, items};
 use self::sides::{Outcome, Remarks, UnderTofu, UnderTrestle};
 use crate::support::*;
 
-/// Each type that has every nesting, with the member that sets its elements apart.
+/// Each type that has every nesting, with the element member that only it has.
 const KINDS: [(&str, &str); 4] =
     [("plain", "weight"), ("computed", "zone"), ("defaulted", "role"), ("replacing", "pin")];
 
@@ -75,7 +75,7 @@ fn a_bare_provider_sees_opentofu() {
 /// How one transition under Trestle relates to the same one under OpenTofu.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 enum Likeness {
-    /// But for the order of sets.
+    /// Identical, except for the order of sets.
     Identical,
     /// Identical, and an error.
     BothFail,
@@ -213,7 +213,7 @@ impl Transition<'_> {
         Ok(Likeness::Order)
     }
 
-    /// Where OpenTofu is no guide, these still are: the state holds the program, set elements that
+    /// What must hold even where Trestle departs from OpenTofu: the state holds the program, set elements that
     /// were not edited stay as they were, and the next preview is empty.
     fn keeps_to_the_program(&self, ours: &Outcome) -> Result<(), &'static str> {
         let (shape, config) = (&self.walk.shape, &self.walk.configs[self.round]);
@@ -232,7 +232,10 @@ impl Transition<'_> {
             {
                 let mut kept =
                     items(&ours.state[name]).iter().filter(|it| items(&prior[name]).contains(it));
-                require(kept.any(|it| element.holds(it, untouched)), "a bystander changed")?;
+                require(
+                    kept.any(|it| element.holds(it, untouched)),
+                    "an unedited element changed",
+                )?;
             }
         }
         Ok(())

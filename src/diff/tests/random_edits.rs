@@ -36,7 +36,7 @@ fn each_field(
     }
 }
 
-/// What a program could have written of `property`.
+/// The part of `property` that a program can set.
 fn written(mut property: Property, shape: &Shape, legacy: bool) -> Property {
     each_field(&mut property, shape, &mut |entries, field| {
         let text = entries.get(&field.name).and_then(Property::as_str);
@@ -143,7 +143,7 @@ impl Reader<'_> {
         self.explanation.entries.keys().any(|entry| entry.0.starts_with(&path.0))
     }
 
-    /// What a reader of the entries takes `old` to become. Fails if they mark what is untouched.
+    /// Applies the entries to `old`. Fails if an entry points at an unchanged value.
     fn patched(
         &self,
         path: &PropertyPath,

@@ -19,7 +19,7 @@ pub enum Kind {
     Differs,
     /// The value is the same, and only one side is secret.
     SecretMark,
-    /// The provider makes up another value each time.
+    /// The provider generates another value each time.
     Generated,
 }
 
@@ -32,7 +32,7 @@ pub struct Difference {
     pub now: Property,
 }
 
-/// Which values may have been made up in the call.
+/// Which values the call may have generated, so that they may differ from the recorded ones.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Generates<'a> {
     Nothing,
@@ -49,7 +49,7 @@ pub struct Comparison<'a> {
     pub generates: Generates<'a>,
     /// To the engine, an output that a preview leaves out is unknown.
     pub is_preview: bool,
-    /// The [`scalars`] of the inputs and of the plan. What was known beforehand is not generated.
+    /// The [`leaf_digests`] of the inputs and of the plan. What was known beforehand is not generated.
     pub given: HashSet<u64>,
 }
 
@@ -57,15 +57,15 @@ pub struct Comparison<'a> {
 struct Place<'a> {
     path: PropertyPath,
     shape: &'a Shape,
-    /// The member that lets the provider make the value up.
+    /// The enclosing member whose value the call may generate, if there is one.
     generator: Option<&'a Member>,
     /// For the recorded and the new side, whether it is inside a secret.
     is_marked: [bool; 2],
-    /// How much of the path may be shown.
+    /// The length of the path at which a secret starts. The rest must not be shown.
     hidden_from: Option<usize>,
 }
 
-pub fn scalars(value: &Property) -> HashSet<u64> {
+pub fn leaf_digests(value: &Property) -> HashSet<u64> {
     let mut found = HashSet::default();
     let mut pending = vec![value];
     while let Some(value) = pending.pop() {
@@ -241,7 +241,7 @@ impl Place<'_> {
     }
 }
 
-/// Another bridge may have left a sensitive member bare.
+/// Whether the schema has a sensitive member below. Another bridge may not have marked it secret.
 fn holds_sensitive(shape: &Shape) -> bool {
     match shape {
         Shape::Object(object) | Shape::One { object, .. } => {
@@ -288,7 +288,7 @@ mod tests {
             "rules set": {"port": "number", "note": "string", "uid computed": "string"},
         }))));
         let ignored = ["rules[*].note".parse().unwrap()];
-        let given = scalars(&Property::from(&json!(["given", "also"])));
+        let given = leaf_digests(&Property::from(&json!(["given", "also"])));
         let comparison = Comparison { ignored: &ignored, generates, is_preview: false, given };
         let [recorded, now] = [recorded, now].map(|it| Property::Object(properties(it)));
         let shown = |it: &Property| if it.is_secret() { "secret".into() } else { it.to_go_json() };

@@ -21,7 +21,7 @@ impl<'a> Dialect<'a> {
         Self { mapping }
     }
 
-    /// The field that a static provider calls `key`. It makes its own choice of plurals.
+    /// The field that a static provider calls `key`. Its plurals may differ from ours.
     pub fn field<'o>(self, object: &'o Object, key: &str) -> Option<&'o Field> {
         object.by_name(key).or_else(|| {
             let spelt = snake_case(key);

@@ -13,7 +13,7 @@ use crate::{
     translate::Shape,
 };
 
-/// The engine comes back to older values after previews, which store nothing.
+/// Several replies are kept, because a preview stores nothing and the engine then sends older values.
 const KEPT_PER_RESOURCE: usize = 16;
 
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
@@ -25,17 +25,17 @@ pub enum Role {
 #[derive(Default)]
 pub struct Follower {
     /// By URN, the latest first.
-    twins: HashMap<(String, Role), VecDeque<Twin>>,
-    /// By URN and recorded ID. None stands for a resource that the replay has failed to make.
+    replacements: HashMap<(String, Role), VecDeque<Replacement>>,
+    /// By URN and recorded ID. `None` for a resource that the replay did not create.
     ids: HashMap<(String, String), Option<String>>,
-    /// Generated values, as they were and as they are.
+    /// From each generated value in the trace to the one generated now.
     generated: BTreeMap<String, String>,
     /// Made from `generated` when it is needed.
     rewriter: Option<Rewriter>,
 }
 
 /// What a call returned in the trace, and what it has returned now.
-struct Twin {
+struct Replacement {
     digest: u64,
     /// The recorded properties, if they hold a wildcard.
     pattern: Option<Property>,
@@ -45,17 +45,18 @@ struct Twin {
 
 impl Follower {
     pub fn returned(&mut self, urn: &str, role: Role, recorded: Properties, now: Properties) {
-        let twins = self.twins.entry((urn.to_owned(), role)).or_default();
+        let replacements = self.replacements.entry((urn.to_owned(), role)).or_default();
         let (digest, now) = (state_digest(&recorded), Some(now).filter(|now| *now != recorded));
         let pattern = Some(Property::Object(recorded)).filter(holds_wildcard);
-        twins.retain(|twin| twin.digest != digest);
-        twins.truncate(KEPT_PER_RESOURCE - 1);
-        twins.push_front(Twin { digest, pattern, now });
+        replacements.retain(|replacement| replacement.digest != digest);
+        replacements.truncate(KEPT_PER_RESOURCE - 1);
+        replacements.push_front(Replacement { digest, pattern, now });
     }
 
     /// What to send in place of `recorded`, if a replayed call has returned something else for it.
-    pub fn twin(&self, urn: &str, role: Role, recorded: &Properties) -> Option<Properties> {
-        let (twins, digest) = (self.twins.get(&(urn.to_owned(), role))?, state_digest(recorded));
+    pub fn replacement(&self, urn: &str, role: Role, recorded: &Properties) -> Option<Properties> {
+        let (replacements, digest) =
+            (self.replacements.get(&(urn.to_owned(), role))?, state_digest(recorded));
         let fits = |pattern: &Property| {
             let (generates, given) = (Generates::Nothing, Default::default());
             let comparison = Comparison { ignored: &[], generates, is_preview: false, given };
@@ -66,24 +67,24 @@ impl Follower {
             );
             found.iter().all(|difference| difference.kind == Kind::SecretMark)
         };
-        let twin = twins.iter().find(|twin| twin.digest == digest);
-        let twin =
-            twin.or_else(|| twins.iter().find(|it| it.pattern.as_ref().is_some_and(fits)))?;
-        let mut now = twin.now.clone()?;
-        // The engine adds marks of its own.
+        let replacement = replacements.iter().find(|replacement| replacement.digest == digest);
+        let replacement = replacement
+            .or_else(|| replacements.iter().find(|it| it.pattern.as_ref().is_some_and(fits)))?;
+        let mut now = replacement.now.clone()?;
+        // Keep the secret marks that the engine added to the recorded value.
         let marked =
             now.iter_mut().filter(|(key, _)| recorded.get(*key).is_some_and(Property::is_secret));
         marked.for_each(|(_, value)| value.hide());
         Some(now)
     }
 
-    pub fn identified(&mut self, urn: &str, recorded: &str, now: Option<&str>) {
+    pub fn record_id(&mut self, urn: &str, recorded: &str, now: Option<&str>) {
         self.ids.insert((urn.to_owned(), recorded.to_owned()), now.map(str::to_owned));
     }
 
-    /// Whether the trace made this resource and the replay did not. Whatever has its ID now is
-    /// someone else's.
-    pub fn is_unmade(&self, urn: &str, recorded: &str) -> bool {
+    /// Whether the trace created this resource and the replay did not. An object that has its ID now
+    /// is unrelated, and must not be changed.
+    pub fn was_not_created(&self, urn: &str, recorded: &str) -> bool {
         matches!(self.known_id(urn, recorded), Some(None))
     }
 
@@ -95,7 +96,7 @@ impl Follower {
         [recorded, WILDCARD].iter().find_map(|&id| self.ids.get(&(urn.to_owned(), id.to_owned())))
     }
 
-    /// A short value is not followed into other resources, where it may stand for anything.
+    /// Notes a generated value. A short one is not substituted, because it could match by chance.
     pub fn generated(&mut self, recorded: &str, now: &str) {
         if recorded.len() >= DISTINCTIVE_LENGTH {
             self.substitute(recorded, now);
@@ -139,7 +140,7 @@ mod tests {
         ] {
             follower.returned("urn", Role::State, properties(recorded), properties(now));
         }
-        for (sent, twin) in [
+        for (sent, replacement) in [
             (json!({"a": 1, "b": null, "__meta": "first"}), Some(json!({"a": "one"}))),
             (
                 json!({"a": secret(json!(1)), "__meta": "second"}),
@@ -148,7 +149,10 @@ mod tests {
             (json!({"a": 2, "b": [7]}), Some(json!({"a": "three"}))),
             (json!({"a": "edited by hand"}), None),
         ] {
-            assert_eq!(follower.twin("urn", Role::State, &properties(sent)), twin.map(properties));
+            assert_eq!(
+                follower.replacement("urn", Role::State, &properties(sent)),
+                replacement.map(properties)
+            );
         }
     }
 }

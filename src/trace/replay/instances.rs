@@ -10,8 +10,9 @@ use crate::{
     trace::{call::Call, values::digest},
 };
 
-/// What programs asked for: by type and name, or by token, each provider's URN with the last line
-/// of a run of requests for it. The default provider's is empty.
+/// Which provider the programs named for each resource (by type and name) or function (by token).
+/// Each entry is the last line of a series of requests and their provider's URN, which is empty for
+/// the default provider.
 #[derive(Default)]
 pub struct Requests(HashMap<(String, String), Vec<(u64, String)>>);
 
@@ -32,7 +33,7 @@ pub struct Instance {
 
 pub struct Instances {
     requests: Requests,
-    /// The name that the user has chosen for when the trace leaves it open.
+    /// The instance that `--instance` names, for calls that the trace does not decide.
     preferred: Option<String>,
     live: Vec<Instance>,
     count: usize,

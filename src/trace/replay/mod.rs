@@ -38,7 +38,7 @@ use crate::{
     registry::Event,
 };
 
-/// The methods that are replayed. The others are about the plugin, whose answers are its own.
+/// The methods that are replayed. The others describe the plugin, so their replies always differ.
 pub const METHODS: [&str; 10] = [
     "CheckConfig",
     "DiffConfig",
@@ -52,7 +52,7 @@ pub const METHODS: [&str; 10] = [
     "Invoke",
 ];
 
-/// Who answers for the provider.
+/// Where the provider's answers come from.
 pub enum Answers<'a> {
     Provider {
         source: String,
@@ -104,6 +104,35 @@ struct Tally {
     skipped: usize,
     /// Requests that the recording lacks, and recorded changes that were not asked for.
     departures: usize,
+}
+
+/// Why a call is not sent.
+enum Skip {
+    /// It is for another provider, or the user's filters exclude it.
+    NotSelected,
+    /// The names of the provider instances that it may have gone to.
+    AmbiguousInstance(Vec<String>),
+    NeedsApply,
+    NotCreated,
+    UnknownType,
+}
+
+impl Skip {
+    /// The text for the report, if the call belongs in it.
+    fn reason(self) -> Option<String> {
+        Some(match self {
+            Self::NotSelected => return None,
+            Self::AmbiguousInstance(names) => format!(
+                "the trace does not say whether the provider instance is {}. Choose with --instance",
+                names.join(" or ")
+            ),
+            Self::NeedsApply => "it would make a real change, which needs --apply".into(),
+            Self::NotCreated => "the replay has not created this resource".into(),
+            Self::UnknownType => {
+                "the provider has no type of this name. If it has another, give --mapping".into()
+            }
+        })
+    }
 }
 
 pub async fn replay<'a>(
@@ -193,8 +222,8 @@ impl Replay<'_> {
                 self.instances.observe(&call);
                 continue;
             }
-            if let Err(reason) = self.call(&call, &entry).await? {
-                self.skip(&call, reason)?;
+            if let Err(skip) = self.call(&call, &entry).await? {
+                self.skip(&call, skip)?;
             }
             let ended = self.plugins.extract_if(.., |number, _| !self.instances.is_live(*number));
             for (_, plugin) in ended.collect_vec() {
@@ -204,36 +233,33 @@ impl Replay<'_> {
         Ok(())
     }
 
-    /// The inner error says why the call was not sent. It is empty for one that is none of ours.
-    async fn call(&mut self, call: &Call<'_>, entry: &Entry) -> Result<Result<(), String>> {
+    /// The inner error says why the call was not sent.
+    async fn call(&mut self, call: &Call<'_>, entry: &Entry) -> Result<Result<(), Skip>> {
         let (options, providers) = (self.options, self.providers);
         let routed = self.instances.route(call);
         let package = call.package().or_else(|| routed.as_ref().ok()?.package.clone());
         let named = providers.iter().filter(|it| Some(&it.package.name) == package.as_ref());
         let pinned = routed.as_ref().ok().and_then(|instance| survey::pinned(&instance.parameters));
         let Some(provider) = named.max_by_key(|it| Some(&it.package) == pinned.as_ref()) else {
-            return Ok(Err(String::new()));
+            return Ok(Err(Skip::NotSelected));
         };
         let instance = match routed {
             Ok(instance) => instance,
             Err(names) => {
-                return Ok(Err(format!(
-                    "the trace does not say whether the provider instance is {}. Choose with --instance",
-                    names.join(" or ")
-                )));
+                return Ok(Err(Skip::AmbiguousInstance(names)));
             }
         };
-        // Check is sent even when it is not reported: Diff goes by what it has seen.
+        // Check is sent even when it is not reported: Diff depends on the Check before it.
         let is_needed =
             call.method == "Configure" || (call.method == "Check" && options.selects_subject(call));
         if !is_needed && !options.selects(call) {
-            return Ok(Err(String::new()));
+            return Ok(Err(Skip::NotSelected));
         }
         if call.applies() && !options.apply && !options.is_from_recording() {
-            return Ok(Err("it would make a real change, which needs --apply".to_owned()));
+            return Ok(Err(Skip::NeedsApply));
         }
-        if call.applies() && self.follower.is_unmade(call.text("urn"), call.text("id")) {
-            return Ok(Err("the replay has not created this resource".to_owned()));
+        if call.applies() && self.follower.was_not_created(call.text("urn"), call.text("id")) {
+            return Ok(Err(Skip::NotCreated));
         }
         let config =
             Meaning { token: String::new(), shape: provider.config.clone(), autonamed: None };
@@ -243,10 +269,7 @@ impl Replay<'_> {
             provider.meanings.get(&call.token())
         };
         let Some(meaning) = meaning else {
-            return Ok(Err(
-                "the provider has no type of this name. If it has another, give --mapping"
-                    .to_owned(),
-            ));
+            return Ok(Err(Skip::UnknownType));
         };
         let may_be_static = instance.parameters.is_null() && !options.is_from_recording();
         let dialect = may_be_static.then(|| Dialect::new(self.mapping));
@@ -255,9 +278,10 @@ impl Replay<'_> {
             Slot::Occupied(slot) => (slot.into_mut(), false),
             Slot::Vacant(slot) => (slot.insert(Plugin::new(provider, call.plugin())?), true),
         };
-        // Its Configure call is not in the trace, or did not say which package it was for.
-        if let Some(request) =
-            instance.config.as_ref().filter(|_| is_new && call.method != "Configure")
+        // Configure a new instance whose Configure call is not in the trace, or named no package.
+        if is_new
+            && call.method != "Configure"
+            && let Some(request) = &instance.config
         {
             let step = Step { call: &call.configure(request), meaning: &config, dialect, options };
             if let Err(error) = plugin.call("Configure", &step.request(&mut self.follower)?).await {
@@ -274,7 +298,7 @@ impl Replay<'_> {
 
         let surprises = provider.playback().map(|it| it.take_surprises()).unwrap_or_default();
         if !surprises.is_empty() {
-            // The rest follows from that.
+            // Any other difference is only a result of the missing answers.
             notes = surprises.iter().unique().map(|it| Note::new("unrecorded", it)).collect();
             self.tally.departures += notes.len();
         }
@@ -290,7 +314,7 @@ impl Replay<'_> {
             )?;
             // An overridden setting may be a credential, and stays out of the file.
             let is_kept = call.is_about_config() && (!differs || !options.config.is_empty());
-            if let Some(update) = self.update.as_mut().filter(|_| !is_kept) {
+            if !is_kept && let Some(update) = &mut self.update {
                 let updated = step.updated(&entry.json, sent, now);
                 if updated != entry.json {
                     update.replace(entry, &updated)?;
@@ -300,13 +324,16 @@ impl Replay<'_> {
         Ok(Ok(()))
     }
 
-    fn skip(&mut self, call: &Call, reason: String) -> Result<()> {
-        if let Some(id) = call.response["id"].as_str().filter(|_| call.applies())
+    fn skip(&mut self, call: &Call, skip: Skip) -> Result<()> {
+        if call.applies()
+            && let Some(id) = call.response["id"].as_str()
             && !self.options.is_from_recording()
         {
             self.follower.identified(call.text("urn"), id, None);
         }
-        if !reason.is_empty() && self.options.selects(call) {
+        if let Some(reason) = skip.reason()
+            && self.options.selects(call)
+        {
             self.tally.skipped += 1;
             let note = Note::new("skipped", format!("skipped: {reason}"));
             self.report.call(&Place::of(call), "skipped", &[note])?;
@@ -317,8 +344,11 @@ impl Replay<'_> {
     fn finish(self) -> Result<Verdict> {
         let Tally { same, different, skipped, mut departures } = self.tally;
         let is_whole = self.options.subjects.is_empty() && self.options.methods.is_empty();
-        let playbacks = self.providers.iter().filter_map(Provider::playback).filter(|_| is_whole);
-        let unapplied = playbacks.flat_map(|playback| playback.unapplied()).collect_vec();
+        let mut unapplied = Vec::new();
+        if is_whole {
+            let playbacks = self.providers.iter().filter_map(Provider::playback);
+            unapplied.extend(playbacks.flat_map(|playback| playback.unapplied()));
+        }
         departures += unapplied.len();
 
         let mut text = String::new();

@@ -65,21 +65,21 @@ impl Plugin {
             "Configure" => service.configure(fields.configure()).await.map(|_| json!({}))?,
             "Create" => {
                 let reply = service.create(fields.create()).await?.into_inner();
-                json!({"id": reply.id, "properties": spelt(reply.properties)})
+                json!({"id": reply.id, "properties": struct_json(reply.properties)})
             }
             "Read" => {
                 let proto::ReadResponse { id, properties, inputs } =
                     service.read(fields.read()).await?.into_inner();
-                json!({"id": id, "properties": spelt(properties), "inputs": spelt(inputs)})
+                json!({"id": id, "properties": struct_json(properties), "inputs": struct_json(inputs)})
             }
             "Update" => {
                 let reply = service.update(fields.update()).await?.into_inner();
-                json!({"properties": spelt(reply.properties)})
+                json!({"properties": struct_json(reply.properties)})
             }
             "Delete" => service.delete(fields.delete()).await.map(|_| json!({}))?,
             "Invoke" => {
                 let reply = service.invoke(fields.invoke()).await?.into_inner();
-                json!({"return": spelt(reply.r#return), "failures": reasons(&reply.failures)})
+                json!({"return": struct_json(reply.r#return), "failures": reasons(&reply.failures)})
             }
             other => return Err(Status::unimplemented(other)),
         })
@@ -175,7 +175,7 @@ impl Fields<'_> {
     }
 }
 
-fn spelt(values: Option<Struct>) -> Json {
+fn struct_json(values: Option<Struct>) -> Json {
     json!(values.and_then(|values| values.read().ok()))
 }
 
@@ -184,7 +184,7 @@ fn reasons(failures: &[proto::CheckFailure]) -> Json {
 }
 
 fn checked(reply: proto::CheckResponse) -> Json {
-    json!({"inputs": spelt(reply.inputs), "failures": reasons(&reply.failures)})
+    json!({"inputs": struct_json(reply.inputs), "failures": reasons(&reply.failures)})
 }
 
 fn difference(reply: &proto::DiffResponse) -> Json {
@@ -204,7 +204,7 @@ fn difference(reply: &proto::DiffResponse) -> Json {
     })
 }
 
-/// Protobuf's JSON leaves them out.
+/// Removes the fields that have their default value, as protobuf's JSON form does.
 fn drop_defaults(message: &mut Json) {
     if let Json::Object(fields) = message {
         fields

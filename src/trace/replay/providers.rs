@@ -25,16 +25,17 @@ pub struct Provider {
     pub package: Package,
     pub origin: Origin,
     pub config: Shape,
-    /// By recorded token. One that the provider has nothing for is left out.
+    /// By recorded token. A token that matches no Terraform type is left out.
     pub meanings: HashMap<String, Meaning>,
 }
 
-/// A provider whose version is left open gets the one that the trace has `pinned`.
+/// A provider that is given without a version gets the one that the trace has `pinned`.
 pub fn load(answers: &Answers, pinned: &[Package]) -> Result<Vec<Loaded>> {
     match answers {
         Answers::Recording(source) => recorded(source),
         Answers::Provider { source, version, name, events } => {
-            let source_type = source.rsplit('/').next().filter(|_| !source.starts_with(['.', '/']));
+            let is_path = source.starts_with(['.', '/']);
+            let source_type = if is_path { None } else { source.rsplit('/').next() };
             let same = pinned.iter().filter(|it| it.publisher().is_some());
             let same = same.filter(|it| Some(it.source.provider_type()) == source_type);
             let version = version.as_ref().or(same.map(|it| &it.version).next_back());
@@ -68,7 +69,7 @@ fn recorded(source: &Source) -> Result<Vec<Loaded>> {
 }
 
 impl Provider {
-    /// Resolves every token now, so that a doubt stops the replay before it has changed anything.
+    /// Resolves every token now, so that an ambiguous one stops the replay before it has changed anything.
     pub async fn new(
         loaded: Loaded,
         usages: &BTreeMap<String, Usage>,
@@ -90,7 +91,7 @@ impl Provider {
         Ok(Self { config: tokens.config(), package, origin, meanings })
     }
 
-    /// A misspelt setting would leave the provider aimed where the trace aims it.
+    /// Refuses an unknown `--config` key. A misspelt one would leave the recorded endpoint in use.
     pub fn check_setting(&self, key: &str) -> Result<()> {
         let Shape::Object(config) = &self.config else { return Ok(()) };
         if config.by_name(key).is_none() {

@@ -16,7 +16,7 @@ use crate::{
     translate::Shape,
 };
 
-/// The kinds of notes that are no findings.
+/// The kinds of notes that do not make a call count as different.
 pub const HARMLESS: [&str; 3] = ["generated", "logged", "reworded"];
 
 /// A reply, or the message of an error.
@@ -25,18 +25,18 @@ pub type Outcome = Result<Json, String>;
 #[derive(Default)]
 pub struct Compared {
     pub notes: Vec<Note>,
-    /// Generated texts, as they were and as they are.
+    /// Each generated text in the trace, with the one generated now.
     pub generated: Vec<(String, String)>,
 }
 
-pub struct Judge<'a> {
+pub struct ReplyComparison<'a> {
     pub comparison: Comparison<'a>,
     pub shape: &'a Shape,
     /// Both replies are Trestle's, from the same answers of the provider.
     pub is_exact: bool,
 }
 
-impl Judge<'_> {
+impl ReplyComparison<'_> {
     pub fn compare(&self, recorded: &Outcome, now: &Outcome) -> Compared {
         let mut compared = Compared::default();
         let note = match (refusal(recorded), refusal(now), recorded, now) {
@@ -154,8 +154,8 @@ impl Compared {
             }
         };
         // All that differs inside one secret has the secret's path.
-        let is_told = |it: &Note| (it.kind, it.part, &it.path) == (note.kind, part, &path);
-        if !self.notes.last().is_some_and(is_told) {
+        let is_same_note = |it: &Note| (it.kind, it.part, &it.path) == (note.kind, part, &path);
+        if !self.notes.last().is_some_and(is_same_note) {
             self.notes.push(note.at(part, &path));
         }
     }
@@ -194,12 +194,12 @@ mod tests {
         let (ignored, generates) = (["noise".parse().unwrap()], Generates::Nothing);
         let comparison =
             Comparison { ignored: &ignored, generates, is_preview: false, given: <_>::default() };
-        let judge = Judge { comparison, shape: &Shape::Dynamic, is_exact: false };
+        let replies = ReplyComparison { comparison, shape: &Shape::Dynamic, is_exact: false };
         let words = |note: Note| {
             let values = note.values.iter().map(|(_, it)| it.as_str().unwrap_or("-"));
             format!("{} {}{}: {}", note.kind, note.path, note.message, values.format(" > "))
         };
-        judge.compare(&recorded, &now).notes.into_iter().map(words).collect()
+        replies.compare(&recorded, &now).notes.into_iter().map(words).collect()
     }
 
     #[test]

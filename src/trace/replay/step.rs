@@ -5,11 +5,11 @@ use serde_json::{Value as Json, json};
 
 use super::{
     Options,
-    compare::{Comparison, Generates, keep_wildcards, scalars},
+    compare::{Comparison, Generates, keep_wildcards, leaf_digests},
     dialect::Dialect,
     follow::{Follower, Role},
     plugin::Plugin,
-    replies::{Judge, Outcome, refusal},
+    replies::{Outcome, ReplyComparison, refusal},
     tokens::Meaning,
 };
 use crate::{
@@ -43,19 +43,23 @@ impl Step<'_> {
             request["args"] = variables.map(|(key, value)| (name(key), value.clone())).collect();
         }
         for (field, role) in self.fields() {
-            let twin = role.and_then(|role| follower.twin(urn, role, &call.properties(field)));
-            match (twin, request.get_mut(field)) {
-                (Some(twin), Some(sent)) => *sent = json!(twin),
+            let replacement =
+                role.and_then(|role| follower.replacement(urn, role, &call.properties(field)));
+            match (replacement, request.get_mut(field)) {
+                (Some(replacement), Some(sent)) => *sent = json!(replacement),
                 (None, Some(sent)) => self.respell_properties(sent),
                 (_, None) => {}
             }
-            for (key, value) in self.options.config.iter().filter(|_| call.is_about_config()) {
-                if let Some(Json::Object(config)) = request.get_mut(field) {
+            if call.is_about_config()
+                && let Some(Json::Object(config)) = request.get_mut(field)
+            {
+                for (key, value) in &self.options.config {
                     config.insert(key.clone(), value.as_str().into());
                 }
             }
         }
-        if let Some(id) = follower.id(urn, call.text("id")).filter(|_| !call.text("id").is_empty())
+        if !call.text("id").is_empty()
+            && let Some(id) = follower.id(urn, call.text("id"))
         {
             request["id"] = id.into();
         }
@@ -83,7 +87,7 @@ impl Step<'_> {
             // An import checks what Read has returned. Otherwise `news` is the program's.
             "Check" => vec![
                 ("olds", inputs),
-                ("news", inputs.filter(|_| request["olds"] == request["news"])),
+                ("news", if request["olds"] == request["news"] { inputs } else { None }),
             ],
             "Create" => vec![("properties", inputs)],
             "Diff" | "Update" => vec![("olds", state), ("oldInputs", inputs), ("news", inputs)],
@@ -102,7 +106,7 @@ impl Step<'_> {
     ) -> Result<(Outcome, Vec<Note>)> {
         let call = self.call;
         let is_exact = self.options.is_from_recording();
-        // The schema does not tell a default from a generated value, and a plan does.
+        // Only a plan distinguishes a default, which it knows, from a generated value.
         let mut planned = Json::Null;
         if call.method == "Create" && !is_exact {
             let mut preview = sent.clone();
@@ -130,12 +134,12 @@ impl Step<'_> {
         let inputs =
             ["news", "args", if call.method == "Create" { "properties" } else { "inputs" }];
         let known = inputs.iter().map(|it| &sent[it]).chain([&planned]);
-        let given = scalars(&Property::Array(known.map(Property::from).collect()));
+        let given = leaf_digests(&Property::Array(known.map(Property::from).collect()));
         let comparison =
             Comparison { ignored: &ignored, generates, is_preview: call.is_preview(), given };
-        let judge = Judge { comparison, shape: &self.meaning.shape, is_exact };
+        let replies = ReplyComparison { comparison, shape: &self.meaning.shape, is_exact };
 
-        let compared = judge.compare(&self.recorded(follower)?, &now);
+        let compared = replies.compare(&self.recorded(follower)?, &now);
         compared.generated.iter().for_each(|(recorded, now)| follower.generated(recorded, now));
         if !call.is_about_config() {
             self.follow(&now, follower);
@@ -145,14 +149,17 @@ impl Step<'_> {
 
     fn follow(&self, now: &Outcome, follower: &mut Follower) {
         let (call, urn) = (self.call, self.call.text("urn"));
-        let reply = now.as_ref().ok().filter(|_| refusal(now).is_none());
+        if call.is_preview() {
+            return;
+        }
+        let reply = if refusal(now).is_none() { now.as_ref().ok() } else { None };
         let now_id = reply.and_then(|reply| reply["id"].as_str());
-        if let Some(id) = call.response["id"].as_str().filter(|_| !call.is_preview())
+        if let Some(id) = call.response["id"].as_str()
             && (now_id.is_some() || call.method == "Create")
         {
-            follower.identified(urn, id, now_id);
+            follower.record_id(urn, id, now_id);
         }
-        let Some(reply) = reply.filter(|_| !call.is_preview()) else { return };
+        let Some(reply) = reply else { return };
         for (field, role) in [("inputs", Role::Inputs), ("properties", Role::State)] {
             if let Some((recorded, now)) = call.response.get(field).zip(reply.get(field)) {
                 follower.returned(urn, role, properties(recorded), properties(now));
@@ -160,7 +167,7 @@ impl Step<'_> {
         }
     }
 
-    /// The recorded outcome, as Trestle would put it now.
+    /// The recorded outcome, in Trestle's spelling and with this run's generated values.
     fn recorded(&self, follower: &mut Follower) -> Result<Outcome> {
         if let Some(error) = self.call.error() {
             return Ok(Err(error.to_owned()));
@@ -212,9 +219,9 @@ impl Step<'_> {
     }
 
     fn respell_properties(&self, json: &mut Json) {
-        let Some(dialect) = self.dialect.filter(|_| json.is_object()) else { return };
+        let (Some(dialect), Json::Object(_)) = (self.dialect, &*json) else { return };
         let mut recorded = properties(json);
-        // How a static provider's preview says that the ID is unknown.
+        // In a preview, a static provider gives an empty `id` for an unknown one.
         recorded.retain(|key, value| {
             &**key != "id" || value.as_str() != Some("") || !self.call.is_preview()
         });

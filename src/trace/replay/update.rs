@@ -15,7 +15,7 @@ pub struct Update<'a> {
     trace: &'a Source,
     path: PathBuf,
     draft: BufWriter<NamedTempFile>,
-    /// How much of the trace has been dealt with.
+    /// How many bytes of the trace have been copied or replaced.
     offset: u64,
     pub count: usize,
 }
@@ -40,7 +40,7 @@ impl<'a> Update<'a> {
         Ok(())
     }
 
-    /// Until now, the trace is untouched.
+    /// Replaces the trace with the new file. Nothing before this call changes it.
     pub fn finish(mut self) -> Result<()> {
         if self.count > 0 {
             self.trace.copy(self.offset..u64::MAX, &mut self.draft)?;

@@ -31,7 +31,7 @@ impl Walk {
     }
 
     /// Takes the collection at `place`, such as `set_blocks.inner_lists`, through every kind of edit.
-    /// `special` is the member that sets this type's elements apart.
+    /// `special` is the element member that only this type has.
     pub fn tour(type_name: &str, shape: &Shape, place: &str, special: &str) -> Self {
         let (outer, inner) = place.split_once('.').unzip();
         let member = &shape.members()[outer.unwrap_or(place)];
@@ -65,7 +65,7 @@ impl Walk {
     }
 }
 
-/// The legacy SDK panics on these, whoever its client is.
+/// The legacy SDK panics on these configs, under OpenTofu too.
 fn without_empty_set_elements(mut object: Value) -> Value {
     for set in ["inner_sets", "set_items"] {
         let elements = object.get_mut(set).and_then(Value::as_array_mut).into_iter().flatten();
@@ -179,7 +179,9 @@ fn edit(shape: &Shape, value: &mut Value, rng: &mut StdRng) {
 }
 
 fn within_limit(member: &Member, mut value: Value) -> Value {
-    if let Some(items) = value.as_array_mut().filter(|_| member.one_item) {
+    if member.one_item
+        && let Some(items) = value.as_array_mut()
+    {
         items.truncate(1);
     }
     value

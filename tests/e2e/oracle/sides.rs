@@ -53,7 +53,7 @@ impl Cloud {
 
     fn object(&self, walk: &Walk) -> Value {
         let mut object = self.store.object(&walk.type_name, &walk.name);
-        // It depends on the clock.
+        // This value depends on the clock, so it differs between the two runs.
         object.as_object_mut().map(|members| members.remove("_timeout"));
         object
     }
@@ -167,7 +167,7 @@ impl UnderTofu {
         }
     }
 
-    /// Puts these resources where Trestle left them, so that the next round starts level again.
+    /// Puts these resources where Trestle left them, so that both start the next round alike.
     pub fn adopt(&self, outcomes: &[(&Walk, Outcome)]) {
         let mut state = self.tofu.state();
         let resources = state["resources"].as_array_mut().unwrap();
@@ -192,7 +192,7 @@ impl UnderTofu {
     }
 }
 
-/// What only Trestle is asked.
+/// What is observed under Trestle only.
 #[derive(Debug, Default)]
 pub struct Remarks {
     /// Its warnings and its error.
