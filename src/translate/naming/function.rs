@@ -57,7 +57,7 @@ mod tests {
             allows_null: false,
             description: String::new(),
         };
-        let shape = FunctionShape::new(&Function {
+        let shape = FunctionShape::of(&Function {
             parameters: ["cidr_block", "", "cidr_block", "pulumi"].map(parameter).into(),
             variadic: Some(parameter("cidr_block")),
             returns: Type::String,
