@@ -3,9 +3,10 @@
 //! items a second at each size.
 
 use divan::Bencher;
-use trestle::internals::bench::Firewall;
+use trestle::internals::bench::{Edit, Firewall};
 
 const RULES: [usize; 3] = [100, 1_000, 10_000];
+const ELEMENTS: [usize; 3] = [1_000, 10_000, 30_000];
 
 fn main() {
     divan::main();
@@ -24,3 +25,15 @@ macro_rules! steps {
 steps!(encode_msgpack, decode_msgpack, encode_json, decode_json);
 steps!(to_terraform, to_pulumi);
 steps!(propose_and_check, explain);
+
+macro_rules! diffs {
+    ($($edit:ident),*) => {$(
+        #[divan::bench(args = ELEMENTS, max_time = 1)]
+        fn $edit(bencher: Bencher, elements: usize) {
+            let edit = Edit::$edit(elements);
+            bencher.counter(elements).bench_local(|| edit.diff());
+        }
+    )*};
+}
+
+diffs!(unknown_keys, ignored_set_keys, ignored_map_keys);

@@ -1,19 +1,21 @@
-//! Finds which element of one set stands for which of another, where equality is too strict.
+//! Pairs the elements of two sets, where equality is too strict.
 //!
-//! The caller says when two elements *fit*. Whatever else it forgives, a fit must mean that each
-//! known, non-zero scalar in the left element also stands in the right one, under the same keys.
-//! Those scalars are the left element's *clues*, and they keep the search near-linear.
+//! The caller says when two elements *fit*. A fit must imply that the right element has each known,
+//! non-zero scalar of the left one, under the same keys. Those scalars are the left element's
+//! *clues*. Indexing by them keeps the search near-linear.
 
 use std::{
     collections::VecDeque,
     hash::{BuildHasher, Hash},
+    slice,
 };
 
 use foldhash::{HashMap, HashSet, quality::FixedState};
+use itertools::Itertools;
 
 use super::Value;
 
-/// How many elements with the same clues the quick pass tries before it leaves one to the search.
+/// How many right elements with exactly its clues a left element tries before the full search.
 const QUICK_TRIES: usize = 4;
 
 /// A one-to-one pairing between two sequences.
@@ -32,7 +34,15 @@ impl<'a> Pairing<'a> {
         Self { left, right, of_left: vec![None; left.len()], of_right: vec![None; right.len()] }
     }
 
-    /// Pairs as many of the still unpaired elements as can be. Earlier pairs stay.
+    /// Pairs the remaining elements that are equal, each with the first free one.
+    pub fn by_equality(self) -> Self {
+        let (left, right) = (self.left, self.right);
+        let mut free: HashMap<&Value, VecDeque<usize>> = HashMap::default();
+        self.lone_right().for_each(|r| free.entry(&right[r]).or_default().push_back(r));
+        self.by_choice(|l| free.get_mut(&left[l])?.pop_front())
+    }
+
+    /// Pairs as many of the remaining elements as possible. Earlier pairs stay.
     pub fn by(mut self, fits: impl Fn(&Value, &Value) -> bool) -> Self {
         let (lefts, rights): (Vec<_>, Vec<_>) =
             (self.lone_left().collect(), self.lone_right().collect());
@@ -82,25 +92,34 @@ impl<'a> Pairing<'a> {
         }
 
         let holders = holders(&right_clues);
-        self.search(|l| {
-            let holders_of = |clue| holders.get(clue).map_or(&[][..], Vec::as_slice);
-            let fewest = left_clues[&l].iter().map(holders_of).min_by_key(|holders| holders.len());
-            fewest.unwrap_or(&rights).iter().copied().filter(move |&r| fits(l, r))
-        });
+        let holders_of = |clue| holders.get(clue).map_or(&[][..], Vec::as_slice);
+        let mut search = Search::default();
+        let mut groups: HashMap<&Value, usize> = HashMap::default();
+        for &l in &lefts {
+            let group = *groups.entry(&left[l]).or_insert_with(|| {
+                let fewest = left_clues[&l].iter().map(holders_of).min_by_key(|it| it.len());
+                search.candidates.push(fewest.unwrap_or(&rights));
+                search.candidates.len() - 1
+            });
+            search.group_of.insert(l, group);
+        }
+        search.take_free(&mut self, fits);
+        while search.reassign(&mut self, fits) {}
         self
     }
 
-    /// Pairs the remaining elements that have the most in common: an element and its edited self.
+    /// Pairs the remaining elements that have the most in common, such as one and its edited copy.
     pub fn by_likeness(mut self) -> Self {
         /// A clue that more elements share than this tells none of them apart.
         const COMMON: usize = 64;
-        let holders =
+        let mut holders =
             holders(&self.lone_right().map(|r| (r, clues(&self.right[r]))).collect::<Vec<_>>());
+        holders.retain(|_, sharing| sharing.len() <= COMMON);
         let mut scored = Vec::new();
         for l in self.lone_left() {
             let mut scores: HashMap<usize, usize> = HashMap::default();
             for sharing in clues(&self.left[l]).iter().filter_map(|clue| holders.get(clue)) {
-                for r in sharing.iter().filter(|_| sharing.len() <= COMMON) {
+                for r in sharing {
                     *scores.entry(*r).or_default() += COMMON * COMMON / sharing.len();
                 }
             }
@@ -151,38 +170,72 @@ impl<'a> Pairing<'a> {
         self.of_left[l] = Some(r);
         self.of_right[r] = Some(l);
     }
+}
 
-    /// Finds a partner for each lone left element, moving others to another partner if need be.
-    fn search<C: Iterator<Item = usize>>(&mut self, candidates: impl Fn(usize) -> C) {
-        let mut free = self.lone_right().count();
-        // What a failed search reached leads nowhere until the pairing changes, so it stays marked.
-        let mut reached_from: HashMap<usize, usize> = HashMap::default();
-        for start in self.lone_left().collect::<Vec<_>>() {
-            let mut queue = VecDeque::from([start]);
-            let mut end = None;
-            while free > 0
-                && end.is_none()
-                && let Some(l) = queue.pop_front()
-            {
-                end = candidates(l).find(|&r| {
-                    let is_new = !reached_from.contains_key(&r);
-                    if is_new {
-                        reached_from.insert(r, l);
-                        queue.extend(self.of_right[r]);
-                    }
-                    is_new && self.of_right[r].is_none()
-                });
-            }
-            if end.is_some() {
-                while let Some(r) = end {
-                    let l = reached_from[&r];
-                    end = self.of_left[l];
-                    self.join(l, r);
-                }
-                reached_from = HashMap::default();
-                free -= 1;
+/// A search for a maximum matching.
+///
+/// Equal left elements form a group, and share one pass over their candidates. Thousands of elements
+/// are equal when the member that tells them apart is unknown.
+#[derive(Default)]
+struct Search<'a> {
+    /// By the index of a left element.
+    group_of: HashMap<usize, usize>,
+    /// For each group, the right elements that have its rarest clue.
+    candidates: Vec<&'a [usize]>,
+}
+
+impl<'a> Search<'a> {
+    /// Gives each lone left element the first free one that fits. Those with the least choice go first.
+    fn take_free(&self, pairing: &mut Pairing, fits: impl Fn(usize, usize) -> bool) {
+        let mut untried = self.untried();
+        for l in pairing.lone_left().sorted_by_key(|l| self.candidates[self.group_of[l]].len()) {
+            let is_usable = |&&r: &&usize| pairing.of_right[r].is_none() && fits(l, r);
+            if let Some(&r) = untried[self.group_of[&l]].find(is_usable) {
+                pairing.join(l, r);
             }
         }
+    }
+
+    /// Frees partners for lone left elements by moving others along augmenting paths. One call visits
+    /// each right element at most once, so it may miss some. Returns whether it added a pair.
+    fn reassign(&self, pairing: &mut Pairing, fits: impl Fn(usize, usize) -> bool) -> bool {
+        if pairing.lone_right().next().is_none() {
+            return false;
+        }
+        let mut untried = self.untried();
+        let mut visited = HashSet::default();
+        let mut has_grown = false;
+        for start in pairing.lone_left().collect_vec() {
+            // Each left element here wants the partner of the next.
+            let mut path = vec![start];
+            while let Some(&l) = path.last() {
+                let group = self.group_of[&l];
+                let is_held_by_group =
+                    |r: usize| pairing.of_right[r].is_some_and(|it| self.group_of[&it] == group);
+                let is_usable =
+                    |&&r: &&usize| !visited.contains(&r) && !is_held_by_group(r) && fits(l, r);
+                let Some(&r) = untried[group].find(is_usable) else {
+                    path.pop();
+                    continue;
+                };
+                visited.insert(r);
+                if let Some(holder) = pairing.of_right[r] {
+                    path.push(holder);
+                    continue;
+                }
+                let mut freed = Some(r);
+                while let Some((l, r)) = path.pop().zip(freed) {
+                    freed = pairing.of_left[l];
+                    pairing.join(l, r);
+                }
+                has_grown = true;
+            }
+        }
+        has_grown
+    }
+
+    fn untried(&self) -> Vec<slice::Iter<'a, usize>> {
+        self.candidates.iter().map(|candidates| candidates.iter()).collect()
     }
 }
 
@@ -281,8 +334,39 @@ mod tests {
         assert!(comparisons.get() < 11_000, "{}", comparisons.get());
     }
 
+    #[test]
+    fn comparisons_stay_linear_when_thousands_of_elements_are_equal() {
+        let copies = |members: &[i64]| vec![object(members); 5_000];
+        let keyed = |a, b| (1..=5_000).map(move |key| object(&[a, b, key]));
+        let cases: [(_, Vec<_>, _); 3] = [
+            // Half have lost their keys.
+            (
+                [copies(&[1, 0, 0]), keyed(1, 1).collect()],
+                keyed(1, 1).chain(keyed(1, 2)).collect(),
+                10_000,
+            ),
+            // Each clue is common, but no element has both.
+            ([copies(&[1, 1, 0]), copies(&[2, 2, 0])], keyed(1, 2).chain(keyed(2, 1)).collect(), 0),
+            // The first half takes what the second needs, and must give way.
+            (
+                [copies(&[1, 0, 0]), copies(&[0, 1, 1])],
+                [copies(&[1, 1, 1]), copies(&[1, 2, 1]), copies(&[2, 1, 2])].concat(),
+                10_000,
+            ),
+        ];
+        for (left, right, pairs) in cases {
+            let (left, comparisons) = (left.concat(), Cell::new(0));
+            let pairing = Pairing::new(&left, &right).by(|l, r| {
+                comparisons.set(comparisons.get() + 1);
+                fits(l, r)
+            });
+            assert_eq!(pairing.of_left.iter().flatten().count(), pairs);
+            assert!(comparisons.get() < 50_000, "{}", comparisons.get());
+        }
+    }
+
     proptest! {
-        #![proptest_config(testing::seeded(512))]
+        #![proptest_config(testing::seeded(2048))]
 
         #[test]
         fn pairs_as_many_as_can_be(

@@ -94,7 +94,7 @@ impl<'a> Place<'a> {
         let as_written = |at: usize| same_input(positions[at]);
         let pairing = Pairing::new(&settled, prior)
             .by_choice(|at| as_written(at).filter(|old| keeps(&settled[at], &prior[*old])))
-            .by(Value::eq)
+            .by_equality()
             .by(keeps)
             .by_choice(as_written);
         let mut partners = vec![None; planned.len()];

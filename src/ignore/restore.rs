@@ -171,7 +171,7 @@ impl Restorer {
                     .of_left
             }
             Target::Config => {
-                let unedited = Pairing::new(&news, &inputs).by(Value::eq).of_left;
+                let unedited = Pairing::new(&news, &inputs).by_equality().of_left;
                 let by_input = |index: Option<usize>| *of_inputs.of_left.get(index?)?;
                 let unedited = || {
                     Pairing::new(&news, &prior).by_choice(|at| by_input(unedited[at])).by(is_within)

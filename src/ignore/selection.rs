@@ -1,13 +1,20 @@
 //! Which parts of a value are ignored.
 
-use crate::{cty::Value, pulumi::Segment, translate::Shape};
+use itertools::Itertools;
 
-/// What is left of the ignored paths at one position.
+use crate::{
+    cty::{Text, Value},
+    pulumi::Segment,
+    translate::Shape,
+};
+
+/// What is left of the ignored paths at one position. They are sorted and distinct, so that those
+/// below one key are found by binary search.
 pub struct Selection<'a>(Vec<&'a [Segment]>);
 
 impl<'a> Selection<'a> {
     pub fn new(paths: impl Iterator<Item = &'a [Segment]>) -> Self {
-        Self(paths.collect())
+        Self(paths.sorted().dedup().collect())
     }
 
     pub fn to_paths(&self) -> Vec<Vec<Segment>> {
@@ -19,28 +26,36 @@ impl<'a> Selection<'a> {
     }
 
     pub fn is_whole(&self) -> bool {
-        self.0.iter().any(|path| path.is_empty())
+        self.0.first().is_some_and(|path| path.is_empty())
     }
 
-    pub fn key(&self, key: &str) -> Self {
-        self.below(|segment| matches!(segment, Segment::Key(own) if **own == *key))
+    pub fn key(&self, key: &Text) -> Self {
+        self.below(&Segment::Key(key.clone()))
     }
 
     pub fn index(&self, index: usize) -> Self {
-        self.below(|segment| *segment == Segment::Index(index))
+        self.below(&Segment::Index(index))
     }
 
     /// The parts that are ignored in any element of a set. They do not tell which element it is.
     pub fn in_any_element(&self) -> Self {
-        let below = self.below(|segment| matches!(segment, Segment::Index(_)));
-        Self::new(below.0.into_iter().filter(|path| !path.is_empty()))
+        Self::new(self.0.iter().filter_map(|path| match path {
+            [Segment::Index(_) | Segment::Any, rest @ ..] if !rest.is_empty() => Some(rest),
+            _ => None,
+        }))
     }
 
-    fn below(&self, leads_there: impl Fn(&Segment) -> bool) -> Self {
-        Self::new(self.0.iter().filter_map(|path| match path {
-            [] => Some(*path),
-            [first, rest @ ..] => (*first == Segment::Any || leads_there(first)).then_some(rest),
-        }))
+    fn below(&self, segment: &Segment) -> Self {
+        if self.is_whole() {
+            return Self(vec![&[]]);
+        }
+        let starting_with = |first: &Segment| {
+            let start = self.0.partition_point(|path| path[0] < *first);
+            let end = self.0.partition_point(|path| path[0] <= *first);
+            &self.0[start..end]
+        };
+        let paths = starting_with(segment).iter().chain(starting_with(&Segment::Any));
+        Self::new(paths.map(|path| &path[1..]))
     }
 
     /// Makes every selected part unknown, so that it fits anything.

@@ -2,14 +2,14 @@
 
 use std::sync::Arc;
 
-use serde_json::json;
+use serde_json::{Value as Json, json};
 
 use crate::cty::{self, Block, Catalog, Fault, Function, Kind, Member, Nested, Nesting};
 use crate::cty::{Schema, Type, Value, msgpack};
 use crate::diff::{self, Change};
 use crate::ignore::Ignored;
 use crate::plan::{self, Rigor, Verdict};
-use crate::pulumi::Properties;
+use crate::pulumi::{Properties, Property};
 use crate::translate::{self, Naming, Object};
 
 const VALID: &str = "the sample fits its schema";
@@ -31,9 +31,8 @@ pub struct Firewall {
 
 impl Firewall {
     pub fn with_rules(count: usize) -> Self {
-        let block = schema();
-        let object = Naming::new("x", &NoTypes, &|_| true).resource("x_firewall", &block).object;
-        let value = |rules: Vec<serde_json::Value>| {
+        let (block, object) = firewall_type();
+        let value = |rules: Vec<Json>| {
             cty::json::decode(&json!({"name": "web", "rule": rules}), &block.ty).expect(VALID)
         };
         let rule = |port, id| json!({"id": id, "port": port, "sources": ["10.0.0.0/8"]});
@@ -107,6 +106,74 @@ impl Firewall {
     }
 }
 
+/// A whole Diff of a firewall, with a provider that plans just what is proposed.
+pub struct Edit {
+    block: Arc<Block>,
+    object: Arc<Object>,
+    old_inputs: Properties,
+    news: Properties,
+    prior: Value,
+    ignore_changes: Vec<String>,
+}
+
+impl Edit {
+    /// Only its description tells a rule from the others, and every description becomes unknown.
+    pub fn unknown_keys(count: usize) -> Self {
+        let rules = |description: &dyn Fn(usize) -> String| {
+            let rule = |at| json!({"description": description(at), "port": 80});
+            json!({"rules": (0..count).map(rule).collect::<Json>()})
+        };
+        let unknown = rules(&|_| Property::UNKNOWN_TEXT.into());
+        Self::new(rules(&|at| format!("rule {at}")), unknown, Vec::new())
+    }
+
+    /// The same rules with their descriptions ignored, and one rule added.
+    pub fn ignored_set_keys(count: usize) -> Self {
+        let rules = |count| {
+            let rule = |at| json!({"description": format!("rule {at}"), "port": 80});
+            json!({"rules": (0..count).map(rule).collect::<Json>()})
+        };
+        Self::new(rules(count), rules(count + 1), vec!["rules[*].description".into()])
+    }
+
+    /// Each old tag is ignored by a path of its own, and one tag is added.
+    pub fn ignored_map_keys(count: usize) -> Self {
+        let tags = |count| json!({"tags": (0..count).map(|at| (format!("key{at}"), "value")).collect::<Json>()});
+        let paths = (0..count).map(|at| format!("tags.key{at}"));
+        Self::new(tags(count), tags(count + 1), paths.collect())
+    }
+
+    fn new(old_inputs: Json, news: Json, ignore_changes: Vec<String>) -> Self {
+        let (block, object) = firewall_type();
+        let [old_inputs, news] = [old_inputs, news].map(|it| Property::from(&it).into_object());
+        let prior = translate::to_terraform(&old_inputs, &object).expect(VALID).with_sorted_sets();
+        Self { block, object, old_inputs, news, prior, ignore_changes }
+    }
+
+    pub fn diff(&self) {
+        let Self { block, object, old_inputs, news, .. } = self;
+        let ignored = Ignored::new(&self.ignore_changes, object);
+        let [old, new] = [old_inputs, news].map(|it| translate::to_terraform_lenient(it, object));
+        let mut config = ignored.apply(new, &old, &self.prior).0.with_sorted_sets();
+        let mut prior = self.prior.clone();
+        let planned = plan::propose(block, &mut prior, &mut config);
+        let verdict = plan::check_plan(block, &prior, &config, &planned, &planned, Rigor::Strict);
+        assert_eq!(verdict, Verdict::Valid);
+        let explanation = diff::explain(&Change {
+            object,
+            old_inputs,
+            old_outputs: old_inputs,
+            news,
+            ignored: &ignored,
+            prior: &prior,
+            planned: &ignored.reapply(planned, &prior),
+            replace_paths: &[],
+            legacy: false,
+        });
+        assert!(!explanation.entries.is_empty());
+    }
+}
+
 /// [`Naming`] needs a catalog for its tokens, but not for the shape of a given block.
 struct NoTypes;
 
@@ -132,7 +199,7 @@ impl Catalog for NoTypes {
     }
 }
 
-fn schema() -> Arc<Block> {
+fn firewall_type() -> (Arc<Block>, Arc<Object>) {
     let optional = |ty| Member { optional: true, ..Member::attribute(ty) };
     let block = |members: Vec<(&str, Member)>| {
         Arc::new(Block::new(members.into_iter().map(|(name, it)| (name.into(), it)).collect()))
@@ -145,5 +212,11 @@ fn schema() -> Arc<Block> {
     ]);
     let rules =
         Nested { nesting: Nesting::Set, block: rule, is_block: true, min_items: 0, max_items: 0 };
-    block(vec![("name", optional(Type::String)), ("rule", Member::nested(rules))])
+    let firewall = block(vec![
+        ("name", optional(Type::String)),
+        ("rule", Member::nested(rules)),
+        ("tags", optional(Type::Map(Type::String.into()))),
+    ]);
+    let object = Naming::new("x", &NoTypes, &|_| true).resource("x_firewall", &firewall).object;
+    (firewall, object)
 }

@@ -2,8 +2,6 @@
 
 use std::mem;
 
-use foldhash::HashMap;
-
 use super::compare::equal;
 use crate::cty::{Block, Member, Nested, Nesting, Value, pairing::Pairing};
 
@@ -49,7 +47,10 @@ fn align_set(block: &Block, prior: &mut Vec<Value>, config: &mut Vec<Value>) {
     if prior.is_empty() || config.is_empty() || prior.len() + config.len() == 2 {
         return;
     }
-    let pairing = pair_equals(config, prior)
+    // Equal elements go first. Otherwise a config element that sets fewer members could take the
+    // prior element of one that sets them all, and the two would be proposed as duplicates.
+    let pairing = Pairing::new(config, prior)
+        .by_equality()
         .by(|config, prior| could_result_in(block, config, prior))
         .by_likeness()
         .by_order();
@@ -60,19 +61,6 @@ fn align_set(block: &Block, prior: &mut Vec<Value>, config: &mut Vec<Value>) {
     for (elements, order) in [(config, config_order), (prior, prior_order)] {
         *elements = order.into_iter().map(|index| mem::take(&mut elements[index])).collect();
     }
-}
-
-/// Equal elements are paired first. Otherwise a config element that sets fewer members could take
-/// the prior element of one that sets them all, and the two would be proposed as duplicates.
-fn pair_equals<'a>(config: &'a [Value], prior: &'a [Value]) -> Pairing<'a> {
-    let mut pairing = Pairing::new(config, prior);
-    let mut free: HashMap<&Value, usize> = prior.iter().zip(0..).collect();
-    for (c, element) in config.iter().enumerate() {
-        if let Some(p) = free.remove(element) {
-            (pairing.of_left[c], pairing.of_right[p]) = (Some(p), Some(c));
-        }
-    }
-    pairing
 }
 
 /// Whether `prior` could be the result of `config`: they differ only in what the provider computes.

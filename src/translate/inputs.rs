@@ -93,7 +93,7 @@ fn refresh_input(input: &mut Property, before: &Value, after: &Value, shape: &Sh
             arrange(&mut after, &written);
             let elements = after.elements();
             let partners =
-                Pairing::new(written.elements(), elements).by(Value::eq).by(is_within).of_right;
+                Pairing::new(written.elements(), elements).by_equality().by(is_within).of_right;
             let item = |(now, partner): (_, Option<usize>)| {
                 partner.map_or_else(|| as_input(now, element), |at| items[at].clone())
             };

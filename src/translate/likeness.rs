@@ -8,7 +8,7 @@ use crate::cty::{Value, pairing::Pairing};
 
 /// Pairs the set elements that a program has `written` with the provider's `actual` ones.
 pub fn pair<'a>(written: &'a [Value], actual: &'a [Value]) -> Pairing<'a> {
-    Pairing::new(written, actual).by(Value::eq).by(is_within).by_likeness()
+    Pairing::new(written, actual).by_equality().by(is_within).by_likeness()
 }
 
 /// Whether `actual` contains every value in `written`. A null or unknown part matches anything.
