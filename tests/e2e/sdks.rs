@@ -126,9 +126,9 @@ fn the_typescript_example_runs() {
 fn the_go_sdks_compile() {
     const MODULE: &str = "module github.com/pulumi/pulumi-terraform-provider/sdks/go";
     let sandbox = Sandbox::new();
-    let requirements = sandbox.read(&tool("go/cli/go.mod"));
-    sandbox.write("go.mod", requirements.replacen("module tools", MODULE, 1));
-    sandbox.write("go.sum", sandbox.read(&tool("go/cli/go.sum")));
+    let requirements = sandbox.read(&format!("{ROOT}/tests/tools/cli/go.mod"));
+    sandbox.write("go.mod", requirements.replacen("module trestle/tools/cli", MODULE, 1));
+    sandbox.write("go.sum", sandbox.read(&format!("{ROOT}/tests/tools/cli/go.sum")));
     for (package, folder) in packages().iter().zip(["time", "tls/v4", "raw", "fw"]) {
         generate(&sandbox, package, "go", folder);
         assert!(sandbox.exists(&format!("{folder}/{}/provider.go", package.name)));

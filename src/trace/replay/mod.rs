@@ -329,7 +329,7 @@ impl Replay<'_> {
             && let Some(id) = call.response["id"].as_str()
             && !self.options.is_from_recording()
         {
-            self.follower.identified(call.text("urn"), id, None);
+            self.follower.record_id(call.text("urn"), id, None);
         }
         if let Some(reason) = skip.reason()
             && self.options.selects(call)
