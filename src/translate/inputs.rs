@@ -13,7 +13,7 @@ use crate::{
 };
 
 /// `state` with null for each member that a program cannot set, and for each optional zero value.
-fn settable_object(state: &Value, object: &Object) -> Value {
+pub(super) fn settable_object(state: &Value, object: &Object) -> Value {
     let member = |field: &Field| {
         let value = state.get(&field.terraform_name);
         let is_kept = field.member.required || (field.member.optional && !value.is_zero());

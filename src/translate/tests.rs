@@ -377,10 +377,10 @@ mod marks {
 
 mod inputs {
     use super::*;
-    use crate::translate::inputs::settable_part;
+    use crate::translate::inputs::settable_object;
 
     #[test]
-    fn the_settable_part_drops_what_is_computed_or_an_optional_zero() {
+    fn the_settable_object_drops_what_is_computed_or_an_optional_zero() {
         let it = Fixture::new(json!({
             "arn computed": "string", "name required": "string", "flag": "bool",
             "tags": ["map", "string"], "login list one": rule(), "rules set": rule(),
@@ -390,7 +390,7 @@ mod inputs {
             "login": [{"value": "", "uid": "1"}], "rules": [{"value": "v", "uid": "2"}],
         });
         assert_eq!(
-            to_pulumi(&settable_part(&it.value(state), &it.object), &it.object),
+            to_pulumi(&settable_object(&it.value(state), &it.object), &it.object),
             properties(
                 json!({"name": "", "tags": {"x": ""}, "login": {}, "rules": [{"value": "v"}]})
             )
@@ -663,7 +663,7 @@ mod any_schema {
             // As a program sees them, so that no number is rounded on the way.
             let [before, after] = [before, after]
                 .map(|state| to_terraform(&to_pulumi(&state, &object), &object).unwrap());
-            let written = to_pulumi(&crate::translate::inputs::settable_part(&before, &object), &object);
+            let written = to_pulumi(&crate::translate::inputs::settable_object(&before, &object), &object);
             let mut inputs = written.clone();
             refresh_inputs(&mut inputs, &before, &before, &object);
             prop_assert_eq!(&inputs, &written);
