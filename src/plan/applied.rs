@@ -24,6 +24,11 @@ pub fn check_applied(block: &Block, planned: &Value, applied: &Value) -> Vec<Fau
     members.collect()
 }
 
+/// Whether a planned collection of `element` objects equals `value` for some choice of its unknowns.
+pub(super) fn may_become(element: &Block, planned: &Value, value: &Value) -> bool {
+    value_faults(Some(element), planned, value).is_empty()
+}
+
 /// `element` is the schema of the elements, in a collection of nested objects.
 fn value_faults(element: Option<&Block>, planned: &Value, applied: &Value) -> Vec<Fault> {
     let part_faults = |planned: &Value, applied: &Value| match element {

@@ -6,7 +6,9 @@ mod action;
 mod applied;
 mod compare;
 mod propose;
+mod unstable;
 mod validity;
+mod verdict;
 mod write_only;
 
 #[cfg(test)]
@@ -16,5 +18,6 @@ pub use absent_blocks::fill_absent_blocks;
 pub use action::{Action, action, replace_paths};
 pub use applied::check_applied;
 pub use propose::propose;
-pub use validity::{Rigor, Verdict, check_plan};
+pub use validity::Rigor;
+pub use verdict::{Probe, Verdict, check_plan};
 pub use write_only::{first_write_only, without_write_only};

@@ -202,6 +202,43 @@ fn a_static_default_does_not_flip_a_configured_value() {
 }
 
 #[test]
+fn only_an_unstable_set_is_left_out_of_a_plan() {
+    for (name, type_name) in [("Unstable", "fw_unstable"), ("UnstableUids", "fw_unstable_uids")] {
+        let (cloud, plugin) = TestCloud::with_plugin("fw");
+        let inputs = |words, more| merged(&members(words), more);
+        let mut resource = plugin.create(
+            &token(name),
+            "it",
+            inputs("b c:OWNER d:OWNER", json!({"fallback": "x"})),
+        );
+        let mut applies = |plugin: &Plugin, inputs: Value, diff: Value, last_role: &str| {
+            assert_eq!(plugin.up(&mut resource, inputs.clone()).unwrap().diff, diff, "{name}");
+            assert_eq!(roles(&cloud, type_name), ["b MEMBER", "c OWNER", last_role]);
+            assert_eq!(plugin.preview(&resource, inputs).unwrap().op, "same", "{name} {diff}");
+            cloud.object(type_name, "it")
+        };
+
+        let plain = inputs("b c:OWNER d:OWNER", json!({}));
+        let object = applies(&plugin, plain.clone(), json!({"fallback": "delete"}), "d OWNER");
+        assert_eq!(object["fallback"], "default");
+
+        let config = json!({"defaultTags": {"tags": {"team": "a"}}});
+        let tagging = Plugin::start(&plugin.sandbox, &Package::test("fw"), config);
+        let object = applies(&tagging, plain, json!({"tagsAll": "add"}), "d OWNER");
+        assert_eq!(object["tags_all"], json!({"team": "a"}));
+
+        let edited = inputs("b c:OWNER d:OWNER", json!({"value": "new"}));
+        assert_eq!(applies(&tagging, edited, json!({"value": "add"}), "d OWNER")["value"], "new");
+
+        let demoted = inputs("b c:OWNER d", json!({"value": "new"}));
+        applies(&tagging, demoted.clone(), json!({"members[2].role": "delete"}), "d MEMBER");
+
+        cloud.faults(json!([{"on": "plan", "set": {"serial": "<unknown>"}}]));
+        assert_eq!(tagging.preview(&resource, demoted).unwrap().op, "update");
+    }
+}
+
+#[test]
 fn a_static_default_is_harmless_to_elements_that_set_every_member() {
     let (cloud, plugin) = TestCloud::with_plugin("fw");
     let owner = json!({"email": "c", "role": "OWNER", "type": "USER", "delivery": "ALL_MAIL"});

@@ -5,7 +5,7 @@ use crate::{
     bridge::Error,
     cty::{Fault, Path, Value},
     ignore::Ignored,
-    plan::{self, Action, Rigor, Verdict},
+    plan::{self, Action, Probe, Rigor, Verdict},
     provider::{Instance, Planned},
     pulumi::Properties,
     settings,
@@ -125,10 +125,15 @@ impl Resource<'_> {
                         plan::check_plan(block, &prior.state, &config, &proposed, state, loose);
                     return Err(self.refusal(&faults, verdict == Verdict::Valid));
                 }
-                Verdict::Unstable(fault) => {
+                Verdict::Unstable(unstable) => {
                     let what = "planned a change with no edit behind it, which is left out";
-                    self.context.warn(self.wording().violation(what, &[fault]));
-                    planned = Planned { instance: prior.clone(), ..Planned::default() };
+                    self.context.warn(self.wording().violation(what, &unstable.faults));
+                    planned.instance.state = unstable.planned;
+                    if let Some(probe) = unstable.probe
+                        && !self.probe_finds_change(&probe, &prior, &proposed).await?
+                    {
+                        planned = Planned { instance: prior.clone(), ..Planned::default() };
+                    }
                 }
             }
         }
@@ -139,6 +144,19 @@ impl Resource<'_> {
             .map_err(|fault| self.invalid_plan(&[fault]))?;
         let action = plan::action(&prior.state, state, &replace_paths);
         Ok(Plan { prior, config, planned, replace_paths, action })
+    }
+
+    async fn probe_finds_change(
+        &self,
+        probe: &Probe,
+        prior: &Instance,
+        proposed: &Value,
+    ) -> Result<bool, Error> {
+        let reply = self.provider().plan(self.subject(), prior, proposed, &probe.config).await;
+        let answer = reply.map_err(|failure| Error::Failed(self.wording().failure(failure)))?;
+        // The program did not write this config, so the provider's complaints are not for the user.
+        Ok(answer.errors().next().is_none()
+            && probe.finds_change(self.block(), &prior.state, &answer.value.instance.state))
     }
 
     fn invalid_plan(&self, faults: &[Fault]) -> Error {
