@@ -4,7 +4,7 @@ use std::mem;
 
 use serde_json::Value as Json;
 
-use super::{Object, Shape};
+use super::{Object, Shape, python_names::accept_python_names};
 use crate::{
     cty::json,
     pulumi::{Properties, Property},
@@ -32,34 +32,8 @@ pub fn decode_config(config: &mut Properties, object: &Object) {
                 Err(_) => continue,
             },
         };
-        respell(&mut decoded, &field.shape);
+        accept_python_names(&mut decoded, &field.shape);
         *setting.plain_mut() = decoded;
-    }
-}
-
-/// Python SDKs encode a provider's nested dictionaries as they are typed, with snake-case keys.
-fn respell(value: &mut Property, shape: &Shape) {
-    match (value.plain_mut(), shape) {
-        (Property::Array(items), Shape::List(element) | Shape::Set(element)) => {
-            items.iter_mut().for_each(|item| respell(item, element));
-        }
-        (Property::Object(entries), Shape::Map(element)) => {
-            entries.values_mut().for_each(|entry| respell(entry, element));
-        }
-        (Property::Object(entries), Shape::Object(object) | Shape::One { object, .. }) => {
-            for key in Vec::from_iter(entries.keys().cloned()) {
-                let field = object.by_name(&key).or_else(|| {
-                    object.by_python_name(&key).filter(|it| !entries.contains_key(&it.name))
-                });
-                if let Some(field) = field
-                    && let Some(mut entry) = entries.remove(&key)
-                {
-                    respell(&mut entry, &field.shape);
-                    entries.insert(field.name.clone(), entry);
-                }
-            }
-        }
-        _ => {}
     }
 }
 

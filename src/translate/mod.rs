@@ -6,6 +6,7 @@ mod likeness;
 mod marks;
 mod naming;
 mod paths;
+mod python_names;
 mod to_pulumi;
 mod to_terraform;
 mod written_set;
@@ -19,6 +20,7 @@ pub use likeness::{adopt_dynamic_types, arrange, is_within, keep_exact, keyed_sc
 pub use marks::{carry_secrets, mark_sensitive};
 pub use naming::*;
 pub use paths::{field_at, property_path};
+pub use python_names::{accept_python_arguments, accept_python_parameters};
 pub use to_pulumi::{Loss, losses, to_property, to_pulumi};
 pub use to_terraform::{Misfit, to_terraform, to_terraform_lenient, to_value, to_value_lenient};
 pub use written_set::WrittenSet;

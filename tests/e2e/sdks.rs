@@ -94,6 +94,16 @@ fn the_python_example_runs() {
     let state = stack.state();
     assert_example_ran(&state);
     assert_odd_program_ran(&cloud, &state);
+
+    let statement = json!([{
+        "not_actions": ["delete"], "lambda": "a", "allow_a_b": "b",
+        "tags": {"not_actions": "c"}, "not_principal": {"role_arn": "d"},
+    }]);
+    for name in ["plain", "output"] {
+        let calls = cloud.calls("data");
+        let call = calls.iter().find(|call| call["config"]["name"] == name).unwrap();
+        assert_eq!(call["config"]["statement"], statement);
+    }
 }
 
 #[test]

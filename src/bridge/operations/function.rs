@@ -6,7 +6,7 @@ use crate::{
     bridge::{Bridge, Context, Error, shared::limits},
     cty::{Function, Step, Text, Value},
     pulumi::{Properties, Property, is_internal},
-    translate::{FunctionShape, Object, to_property, to_value},
+    translate::{FunctionShape, Object, accept_python_parameters, to_property, to_value},
 };
 
 const RESULT: &str = "result";
@@ -17,13 +17,14 @@ impl Bridge {
         context: &Context,
         name: &str,
         function: &Function,
-        args: &Properties,
+        mut args: Properties,
     ) -> Result<Properties, Error> {
-        limits::check_inputs(args)?;
+        limits::check_inputs(&args)?;
         let naming = &self.declared().await?.naming;
         let shape = naming.function(name, function);
+        accept_python_parameters(&mut args, &shape);
         let (names, arguments): (Vec<_>, Vec<_>) =
-            arguments(function, &shape, args)?.into_iter().unzip();
+            arguments(function, &shape, &args)?.into_iter().unzip();
         if !arguments.iter().all(Value::is_wholly_known) {
             return Ok(Properties::new());
         }

@@ -15,7 +15,9 @@ use crate::{
     provider::Subject,
     pulumi::{Properties, Property},
     secrecy,
-    translate::{Object, Target, arrange, to_pulumi, to_terraform_lenient},
+    translate::{
+        Object, Target, accept_python_arguments, arrange, to_pulumi, to_terraform_lenient,
+    },
 };
 
 impl Bridge {
@@ -31,7 +33,7 @@ impl Bridge {
             Some(Target::Ephemeral(name)) => (Kind::Ephemeral, name),
             Some(Target::Function(name)) => {
                 let function = self.listed(name, catalog.function(name))?;
-                return self.call_function(context, name, &function, &args).await;
+                return self.call_function(context, name, &function, args).await;
             }
             Some(Target::Resource(_)) | None => {
                 return Err(self.unknown_token(naming, token, false));
@@ -40,6 +42,7 @@ impl Bridge {
         let subject = self.subject(&**catalog, kind, name)?;
         let object = naming.object(kind, name, &subject.schema.block);
         let replies = self.replies(context, &object);
+        accept_python_arguments(&mut args, &object);
         mark_inputs(&mut args, &object);
         let config = self.validated(replies, kind, &subject, &args).await?;
         if !config.is_wholly_known() {

@@ -16,7 +16,7 @@ impl Distinct {
 
     /// For properties, which Python spells in snake case.
     pub(super) fn in_snake_case() -> Self {
-        Self { fold: python_name, taken: HashSet::default() }
+        Self { fold: snake_case_identifier, taken: HashSet::default() }
     }
 
     /// Reserves the name. Returns whether it was free.
@@ -78,8 +78,27 @@ pub fn snake_case(name: &str) -> String {
     snake
 }
 
-pub(super) fn python_name(name: &str) -> String {
+pub(super) fn snake_case_identifier(name: &str) -> String {
     snake_case(name).replace('-', "_")
+}
+
+/// A property's name in a Python SDK, without the underscore that follows a keyword. Unlike in
+/// [`snake_case`], adjacent capitals are one word, though the last may start the next.
+pub(super) fn python_name(name: &str) -> String {
+    let letters: Vec<_> =
+        name.chars().map(|letter| if letter.is_alphanumeric() { letter } else { '_' }).collect();
+    let mut python = String::from(if name.starts_with(char::is_numeric) { "_" } else { "" });
+    for (at, letter) in letters.iter().enumerate() {
+        // A digit or a plural's `s` belongs to the capitals before it.
+        let has_own_word = letters
+            .get(at + 1)
+            .is_some_and(|next| !next.is_uppercase() && !next.is_numeric() && *next != 's');
+        if at > 0 && letter.is_uppercase() && (!letters[at - 1].is_uppercase() || has_own_word) {
+            python.push('_');
+        }
+        python.extend(letter.to_lowercase());
+    }
+    python
 }
 
 pub fn capitalized(name: &str) -> String {
@@ -115,6 +134,23 @@ mod tests {
             ("", "_"),
         ] {
             assert_eq!(camel_case(name), camel);
+        }
+    }
+
+    #[test]
+    fn python_joins_adjacent_capitals() {
+        for (name, python) in [
+            ("notActions", "not_actions"),
+            ("allowAB", "allow_ab"),
+            ("useXForwardedFor", "use_x_forwarded_for"),
+            ("hasASubnet", "has_a_subnet"),
+            ("useAB2", "use_ab2"),
+            ("useAIs", "use_ais"),
+            ("line1V2", "line1_v2"),
+            ("1st", "_1st"),
+            ("a-b.c", "a_b_c"),
+        ] {
+            assert_eq!(python_name(name), python);
         }
     }
 

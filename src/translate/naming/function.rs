@@ -17,7 +17,7 @@ pub struct FunctionShape {
 }
 
 impl FunctionShape {
-    pub fn of(function: &Function) -> Self {
+    pub(super) fn new(function: &Function) -> Self {
         let mut names = Distinct::in_snake_case();
         names.reserve("pulumi");
         let mut position = 0;
@@ -57,7 +57,7 @@ mod tests {
             allows_null: false,
             description: String::new(),
         };
-        let shape = FunctionShape::of(&Function {
+        let shape = FunctionShape::new(&Function {
             parameters: ["cidr_block", "", "cidr_block", "pulumi"].map(parameter).into(),
             variadic: Some(parameter("cidr_block")),
             returns: Type::String,

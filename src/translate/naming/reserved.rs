@@ -11,7 +11,7 @@ pub struct ResourceShape {
     pub object: Arc<Object>,
     pub id: IdRule,
     /// Whether Check makes up the input `name` when the program leaves it out.
-    pub autonamed: bool,
+    autonamed: bool,
 }
 
 impl ResourceShape {
@@ -60,7 +60,7 @@ impl Naming {
     }
 
     pub fn function(&self, _terraform_name: &str, function: &Function) -> FunctionShape {
-        FunctionShape::of(function)
+        FunctionShape::new(function)
     }
 
     pub fn config(&self, block: &Block) -> Arc<Object> {

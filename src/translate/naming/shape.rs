@@ -6,11 +6,14 @@ use foldhash::HashMap;
 use itertools::Itertools;
 
 use super::{
-    casing::{Distinct, camel_case, has_letter, python_name},
+    casing::{Distinct, camel_case, has_letter, python_name, snake_case_identifier},
     inflector::plural,
     overrides::Overrides,
 };
-use crate::cty::{Block, Member, Nesting, Text, Type};
+use crate::{
+    cty::{Block, Member, Nesting, Text, Type},
+    pulumi::SIGNATURE_KEY,
+};
 
 #[derive(Clone, Debug)]
 pub enum Shape {
@@ -57,6 +60,7 @@ impl Shape {
 
 impl Object {
     /// The shape of `block` with no overrides.
+    #[cfg(test)]
     pub fn of(block: &Block) -> Arc<Self> {
         Self::new(block, Overrides::NONE)
     }
@@ -76,10 +80,13 @@ impl Object {
         found.ok().map(|rank| &self.fields[self.name_order[rank]])
     }
 
-    /// Python's SDKs add an underscore to a name that is a keyword.
+    /// Python's SDKs add an underscore to a keyword, and have a few names in plain snake case.
     pub fn by_python_name(&self, name: &str) -> Option<&Field> {
-        let find = |name: &str| self.fields.iter().find(|field| python_name(&field.name) == name);
-        find(name).or_else(|| find(name.strip_suffix('_')?))
+        let find = |spell: fn(&str) -> String, name: &str| {
+            self.fields.iter().find(|field| spell(&field.name) == name)
+        };
+        (find(python_name, name).or_else(|| find(snake_case_identifier, name)))
+            .or_else(|| find(python_name, name.strip_suffix('_')?))
     }
 
     /// Whether the field's name departs from the rules that Pulumi's converters know.
@@ -130,7 +137,9 @@ fn preferred_name(
     }
     match conventional_name(field, siblings) {
         name if name == "pulumi" => (Precedence::Renamed, "pulumiInfo".into()),
-        name if !has_letter(&name) => (Precedence::Renamed, format!("field{name}")),
+        name if !has_letter(&name) || name == SIGNATURE_KEY => {
+            (Precedence::Renamed, format!("field{name}"))
+        }
         name if name == *field.terraform_name => (Precedence::Verbatim, name),
         name => (Precedence::Derived, name),
     }

@@ -32,3 +32,14 @@ pulumi.export(
 )
 pulumi.export("joined", fw.join("-", ["x", "y"]))
 pulumi.export("config", provider.terraform_config().result)
+
+statement: fw.GetPolicyStatementArgsDict = {
+    "not_actions": ["delete"],
+    "lambda_": "a",
+    "allow_ab": "b",
+    "tags": {"not_actions": "c"},
+    "not_principal": {"role_arn": "d"},
+}
+assert statement.keys() == fw.GetPolicyStatementArgsDict.__annotations__.keys()
+fw.get_policy(name="plain", statements=[statement])
+fw.get_policy_output(name="output", statements=[statement])
