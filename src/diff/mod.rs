@@ -4,6 +4,7 @@
 //! docs/previews.md shows the results.
 
 mod arrays;
+mod leaves;
 mod matching;
 mod place;
 mod subsequence;
@@ -17,6 +18,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use foldhash::HashSet;
 use itertools::Itertools;
 
+pub use self::leaves::changed_leaves;
 use self::{
     matching::is_kept,
     place::{Finding, Place, Side},

@@ -2,7 +2,6 @@
 
 pub mod apply;
 pub mod context;
-pub mod display;
 pub mod limits;
 pub mod load;
 pub mod marks;

@@ -10,7 +10,6 @@ use crate::{
     bridge::{
         Error,
         shared::{
-            display::display,
             memory::Live,
             planning::{Edit, KeptPlan, Plan},
             resource::Resource,
@@ -18,10 +17,10 @@ use crate::{
         },
     },
     cty::Text,
-    diff::{Change, Explanation, compare_inputs, explain},
+    diff::{Change, Explanation, changed_leaves, compare_inputs, explain},
     ignore::Ignored,
     plan::Action,
-    pulumi::{Properties, Property},
+    pulumi::Properties,
     state::Stored,
     translate::{carry_secrets, to_terraform},
 };
@@ -241,13 +240,11 @@ impl Resource<'_> {
         carry_secrets(&mut planned, &stored.outputs, self.object());
         let mut current = stored.outputs.clone();
         carry_secrets(&mut current, &planned, self.object());
-        for name in names {
-            let [old, new] = [&current, &planned].map(|it| it.get(name).unwrap_or(&Property::Null));
-            if *new != Property::Unknown {
-                let (old, new) = (display(old), display(new));
-                self.context
-                    .inform(format!("the provider plans to change `{name}`: {old} => {new}"));
-            }
+        let leaves = changed_leaves(self.object(), names, &current, &planned);
+        if !leaves.is_empty() {
+            let (name, token) = (self.context.urn.name(), self.context.urn.token());
+            self.context
+                .inform(format!("the provider plans to change `{name}` ({token}):{leaves}"));
         }
     }
 }
