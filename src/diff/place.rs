@@ -13,7 +13,7 @@ use super::{
 };
 use crate::{
     cty::{Members, Value},
-    pulumi::{Properties, Property, PropertyPath, Segment},
+    pulumi::{Properties, Property, PropertyPath, Segment, escape_key},
     translate::{Object, Shape, to_value_lenient},
 };
 
@@ -218,7 +218,8 @@ impl Place<'_> {
         for key in prior.keys().merge(planned.keys()).dedup() {
             // Even the legacy SDK tells a key with an empty value from no key.
             let legacy = self.legacy && prior.contains_key(key) && planned.contains_key(key);
-            let place = Place { legacy, ..self.entry(key, key) };
+            let name = escape_key(key);
+            let place = Place { legacy, ..self.entry(&name, key) };
             let found = match (prior.get(key), planned.get(key)) {
                 (None, Some(Value::Null)) => vec![Finding::new(Kind::Add, place.input.is_shown)],
                 (Some(Value::Null), None) => {
@@ -230,7 +231,7 @@ impl Place<'_> {
                 return vec![self.whole()];
             }
             can_draw &= found.is_empty() || PropertyPath::can_name(key);
-            findings.extend(found.into_iter().map(|it| it.under(Segment::Key(key.clone()))));
+            findings.extend(found.into_iter().map(|it| it.under(Segment::Key(name.clone()))));
         }
         self.drawable(findings, can_draw)
     }

@@ -16,7 +16,7 @@ use self::{
 };
 use crate::{
     cty::{Member, Text, Value},
-    pulumi::{PropertyPath, Segment},
+    pulumi::{PropertyPath, Segment, unescape_key},
     translate::{Object, Shape},
 };
 
@@ -41,6 +41,11 @@ impl Ignored {
             // `a.*` ignores the same as `a`.
             while let [_, .., Segment::Any] = segments.as_slice() {
                 segments.pop();
+            }
+            for segment in segments {
+                if let Segment::Key(key) = segment {
+                    *key = unescape_key(key);
+                }
             }
         }
         let selection = Selection::new(paths.iter().map(|path| path.0.as_slice()));

@@ -1,5 +1,6 @@
 //! Pulumi's values, secrets, URNs and property paths.
 
+mod escape;
 mod path;
 mod property;
 mod secrets;
@@ -8,6 +9,7 @@ mod urn;
 #[cfg(test)]
 pub mod testing;
 
+pub use escape::{ESCAPE_SUFFIX, escape_key, escape_string, unescape_key, unescape_string};
 pub use path::{PropertyPath, Segment};
 pub use property::{Properties, Property, SIGNATURE_KEY, is_internal};
 pub use secrets::{DISTINCTIVE_LENGTH, MASK, Secrets};

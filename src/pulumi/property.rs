@@ -16,7 +16,7 @@ pub fn is_internal(key: &str) -> bool {
 pub const SIGNATURE_KEY: &str = "4dabf18193072939515e22adb298388d";
 
 /// The strings that encode an unknown, one per type. Only the first is known to every SDK.
-const UNKNOWNS: [&str; 7] = [
+pub(super) const UNKNOWNS: [&str; 7] = [
     "04da6b54-80e4-46f7-96ec-b56ff0331ba9",
     "1c4a061d-8072-4f0a-a4cb-0ff528b18fe7",
     "3eeb2bf0-c639-47a8-9e75-3b44932eb421",

@@ -5,11 +5,11 @@ use std::collections::BTreeMap;
 use super::{
     Field, Object, Shape,
     likeness::{arrange, is_within},
-    to_property, to_value_lenient,
+    terraform_key, to_property, to_value_lenient,
 };
 use crate::{
     cty::{Value, pairing::Pairing},
-    pulumi::{Properties, Property},
+    pulumi::{Properties, Property, escape_key},
 };
 
 /// `state` with null for each member that a program cannot set, and for each optional zero value.
@@ -64,14 +64,15 @@ fn refresh_input(input: &mut Property, before: &Value, after: &Value, shape: &Sh
         }
         (Property::Object(entries), Shape::Map(element), Value::Map(members)) => {
             let spellings: BTreeMap<_, _> =
-                entries.keys().map(|key| (Value::nfc_shared(key), key.clone())).collect();
+                entries.keys().map(|key| (terraform_key(key), key.clone())).collect();
             for (key, written) in &spellings {
                 if !members.contains_key(key) && !before.get(key).is_null() {
                     entries.remove(written);
                 }
             }
             for (key, member) in members.iter().filter(|(key, member)| before.get(key) != *member) {
-                let entry = entries.entry(spellings.get(key).unwrap_or(key).clone()).or_default();
+                let written = spellings.get(key).cloned().unwrap_or_else(|| escape_key(key));
+                let entry = entries.entry(written).or_default();
                 refresh_input(entry, before.get(key), member, element);
             }
         }

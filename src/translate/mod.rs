@@ -22,5 +22,7 @@ pub use naming::*;
 pub use paths::{field_at, property_path};
 pub use python_names::{accept_python_arguments, accept_python_parameters};
 pub use to_pulumi::{Loss, losses, to_property, to_pulumi};
-pub use to_terraform::{Misfit, to_terraform, to_terraform_lenient, to_value, to_value_lenient};
+pub use to_terraform::{
+    Misfit, terraform_key, to_terraform, to_terraform_lenient, to_value, to_value_lenient,
+};
 pub use written_set::WrittenSet;

@@ -685,3 +685,16 @@ mod any_schema {
         }
     }
 }
+
+#[test]
+fn text_that_pulumi_reserves_is_escaped_and_comes_back() {
+    let fixture =
+        Fixture::new(json!({"text": "string", "tags": ["map", "string"], "any": "dynamic"}));
+    let (marker, key) = (Property::UNKNOWN_TEXT, SIGNATURE_KEY);
+    let state = |marker: &str, key: &str, any: Json| json!({"text": marker, "tags": {key: Property::SECRET_SIGNATURE}, "any": any});
+    let dynamic = json!({"type": ["object", {key: "string"}], "value": {key: marker}});
+    let terraform = state(marker, key, dynamic);
+    let [marker, key] = [marker, key].map(|text| format!("{text}(literal)"));
+    fixture.equates(state(&marker, &key, json!({&key: marker})), terraform.clone());
+    assert_eq!(fixture.losses(terraform), ["any Marker", "tags Marker", "text Marker"]);
+}

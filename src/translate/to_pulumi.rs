@@ -5,7 +5,7 @@ use std::sync::Arc;
 use super::{Object, Shape, paths::step_into};
 use crate::{
     cty::{Step, Value},
-    pulumi::{Properties, Property, PropertyPath},
+    pulumi::{Properties, Property, PropertyPath, escape_key, escape_string},
 };
 
 /// Null members are left out. An unknown object gives an unknown for each member.
@@ -24,14 +24,14 @@ pub fn to_property(value: &Value, shape: &Shape) -> Property {
         (Value::Unknown, _) => Property::Unknown,
         (Value::Bool(flag), _) => Property::Bool(*flag),
         (Value::Number(number), _) => Property::Number(number.to_f64().clamp(f64::MIN, f64::MAX)),
-        (Value::String(text), _) => Property::String(text.clone()),
+        (Value::String(text), _) => Property::String(escape_string(text)),
         (Value::Typed(typed), _) => to_property(&typed.1, &Shape::Dynamic),
         (_, Shape::One { object, .. }) => to_property(value.at(0), &Shape::Object(object.clone())),
         (Value::Map(_), Shape::Object(object)) => Property::Object(to_pulumi(value, object)),
         (Value::Map(members), _) => Property::Object(
             members
                 .iter()
-                .map(|(key, member)| (key.clone(), to_property(member, shape.element_at(0))))
+                .map(|(key, member)| (escape_key(key), to_property(member, shape.element_at(0))))
                 .collect(),
         ),
         (Value::List(elements) | Value::Set(elements), _) => Property::Array(
@@ -50,6 +50,8 @@ pub enum Loss {
     Precision,
     /// More than one item in a block that allows one.
     ExtraItems,
+    /// A string or a map key that Pulumi reserves as a marker, and that is therefore escaped.
+    Marker,
 }
 
 /// The first loss in each top-level property.
@@ -75,6 +77,14 @@ fn first_loss(value: &Value, shape: &Shape) -> Option<(PropertyPath, Loss)> {
         }
         (_, Shape::One { .. }) if value.elements().len() > 1 => {
             Some((PropertyPath::default(), Loss::ExtraItems))
+        }
+        (Value::String(text), _) if escape_string(text).len() > text.len() => {
+            Some((PropertyPath::default(), Loss::Marker))
+        }
+        (Value::Map(members), Shape::Map(_) | Shape::Dynamic)
+            if members.keys().any(|key| escape_key(key) != *key) =>
+        {
+            Some((PropertyPath::default(), Loss::Marker))
         }
         (Value::Map(members), _) => {
             members.iter().find_map(|(key, member)| under(key.into(), member))

@@ -9,7 +9,10 @@ use litemap::LiteMap;
 use super::{Field, Object, Shape};
 use crate::{
     cty::{Members, Number, Text, Type, Value},
-    pulumi::{Properties, Property, PropertyPath, SIGNATURE_KEY, Segment, is_internal},
+    pulumi::{
+        Properties, Property, PropertyPath, SIGNATURE_KEY, Segment, is_internal, unescape_key,
+        unescape_string,
+    },
 };
 
 /// A part of a value that does not fit the schema.
@@ -46,6 +49,11 @@ pub fn to_value(name: &Text, property: &Property, shape: &Shape) -> Result<Value
 
 pub fn to_value_lenient(property: &Property, shape: &Shape) -> Value {
     Converter { lenient: true, ..Converter::default() }.value(property, shape)
+}
+
+/// The key that Terraform has for a map key in Pulumi.
+pub fn terraform_key(key: &Text) -> Text {
+    Value::nfc_shared(&unescape_key(key))
 }
 
 #[derive(Default)]
@@ -166,7 +174,7 @@ impl Converter {
     ) -> LiteMap<Text, T> {
         let entry = |(key, entry): (&Text, _)| {
             let segment = if self.in_secret { Segment::Any } else { Segment::Key(key.clone()) };
-            (Value::nfc_shared(key), self.under(segment, |c| convert(c, entry)))
+            (terraform_key(key), self.under(segment, |c| convert(c, entry)))
         };
         entries.iter().map(entry).collect()
     }
@@ -238,7 +246,9 @@ impl Converter {
 /// Converts as Terraform converts config, so an exact number can be given as a decimal string.
 fn convert_scalar(property: &Property, shape: &Shape) -> Option<Value> {
     Some(match (property, shape) {
-        (Property::String(text), Shape::String) => Value::String(Value::nfc_shared(text)),
+        (Property::String(text), Shape::String) => {
+            Value::String(Value::nfc_shared(&unescape_string(text)))
+        }
         (Property::Bool(flag), Shape::String) => Value::string(&flag.to_string()),
         (Property::Number(float), Shape::String) => {
             Value::string(&Number::from_program(*float)?.to_string())

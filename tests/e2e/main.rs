@@ -16,6 +16,7 @@ mod lifecycle;
 mod limits;
 mod oracle;
 mod protocols;
+mod provider_results;
 mod registry;
 mod schemas;
 mod sdks;

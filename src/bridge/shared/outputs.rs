@@ -7,7 +7,7 @@ use crate::{
     bridge::Error,
     cty::{Fault, Schema, Text, Type, Value, Versioned, json},
     provider::Instance,
-    pulumi::Properties,
+    pulumi::{ESCAPE_SUFFIX, Properties},
     state::{self, Record, Stored},
     translate::{IdRule, Loss, Object, losses},
 };
@@ -97,6 +97,10 @@ pub fn warn_of_losses(context: &Context, state: &Value, object: &Arc<Object>) {
             Loss::ExtraItems => format!(
                 "`{path}` allows one item, but the provider returned more, so the output is the \
                  first. The provider keeps getting them all"
+            ),
+            Loss::Marker => format!(
+                "`{path}` holds text that Pulumi reserves as a marker, so the output has it with \
+                 the suffix `{ESCAPE_SUFFIX}`. The provider keeps getting the exact text"
             ),
         });
     }
