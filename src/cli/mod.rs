@@ -2,6 +2,7 @@
 
 mod files;
 mod install;
+mod lock;
 mod plugin_folder;
 mod providers;
 mod trace;

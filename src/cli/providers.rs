@@ -1,4 +1,4 @@
-//! `trestle providers`: manage the provider cache, and write mirrors.
+//! `trestle providers`: manage the provider cache and the lock file, and write mirrors.
 
 use std::cell::RefCell;
 use std::io::{self, Write};
@@ -7,9 +7,10 @@ use std::path::PathBuf;
 use anyhow::Result;
 use indicatif::{HumanBytes, ProgressBar, ProgressStyle};
 
+use super::lock::ProjectLock;
 use crate::registry::{self, Address, Constraint, Entry, Event, Platform};
 
-/// List, fetch and prune cached providers, or write a mirror
+/// List, fetch and prune cached providers, update the lock file, or write a mirror
 #[derive(clap::Args)]
 pub struct Args {
     #[command(subcommand)]
@@ -25,7 +26,24 @@ enum Command {
         json: bool,
     },
     /// Download a provider into the cache and print the path of its binary
-    Fetch(Wanted),
+    Fetch {
+        /// The provider's address, such as hashicorp/random [default: all in the project's lock file]
+        provider: Option<Address>,
+        /// A version or a range, such as 3.9.0 or "~> 3.6" [default: the newest]
+        version: Option<Constraint>,
+    },
+    /// Move the project's lock file to the newest versions that its packages allow
+    Upgrade {
+        /// Move only this provider
+        provider: Option<Address>,
+    },
+    /// Lock the project's providers, and add the checksums of other platforms
+    Lock {
+        /// Lock only this provider
+        provider: Option<Address>,
+        #[command(flatten)]
+        builds: Builds,
+    },
     /// Remove all but the newest cached version of each provider
     Prune(Prune),
     /// Add a provider to a mirror folder, to carry into a closed network
@@ -35,11 +53,17 @@ enum Command {
         /// The mirror's folder; what is there already is kept
         #[arg(long, value_name = "DIR")]
         out: PathBuf,
-        /// The builds to include, such as linux_amd64,darwin_arm64
-        #[arg(long = "platform", value_name = "OS_ARCH", value_delimiter = ',')]
-        #[arg(default_values_t = [Platform::current()])]
-        platforms: Vec<Platform>,
+        #[command(flatten)]
+        builds: Builds,
     },
+}
+
+#[derive(clap::Args)]
+struct Builds {
+    /// The builds to include, such as linux_amd64,darwin_arm64
+    #[arg(long = "platform", value_name = "OS_ARCH", value_delimiter = ',')]
+    #[arg(default_values_t = [Platform::current()])]
+    platforms: Vec<Platform>,
 }
 
 #[derive(clap::Args)]
@@ -71,12 +95,19 @@ pub fn run(args: Args) -> Result<()> {
     match args.command {
         Command::List { json } => list(json, out)?,
         Command::Prune(options) => prune(&options, out)?,
-        Command::Fetch(Wanted { provider, version }) => {
+        Command::Upgrade { provider } => {
+            ProjectLock::open(provider.as_ref())?.upgrade(events, out)?
+        }
+        Command::Lock { provider, builds } => {
+            ProjectLock::open(provider.as_ref())?.lock(&builds.platforms, events, out)?;
+        }
+        Command::Fetch { provider: None, .. } => ProjectLock::open(None)?.fetch(events, out)?,
+        Command::Fetch { provider: Some(provider), version } => {
             let installed = registry::prefetch(&provider, &version.unwrap_or_default(), events)?;
             writeln!(out, "{}", installed.executable.display())?;
         }
-        Command::Mirror { wanted: Wanted { provider, version }, out: folder, platforms } => {
-            let version = version.unwrap_or_default();
+        Command::Mirror { wanted: Wanted { provider, version }, out: folder, builds } => {
+            let (version, platforms) = (version.unwrap_or_default(), builds.platforms);
             for archive in registry::mirror(&provider, &version, &platforms, &folder, events)? {
                 writeln!(out, "{}", archive.display())?;
             }

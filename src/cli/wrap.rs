@@ -57,8 +57,8 @@ fn describe(mut arguments: Arguments, bundled: bool) -> Result<(Manifest, PathBu
     // A plugin is published by version, so here a local binary may be given one.
     let local_version = if arguments.is_local() { arguments.version.take() } else { None };
     let progress = Progress::default();
-    let (mut package, provider) = loader::pin(&arguments, |address, constraint| {
-        registry::prefetch(address, constraint, &|event| progress.show(event))
+    let (mut package, provider) = loader::pin(&arguments, |wanted| {
+        Ok(registry::prefetch(&wanted.address, &wanted.constraint, &|event| progress.show(event))?)
     })?;
     ensure!(
         ![TRESTLE, GO_BRIDGE].contains(&package.name.as_str()),

@@ -2,14 +2,18 @@
 
 mod installation;
 mod local;
+mod pins;
+mod project;
 mod reattach;
 
 use std::io;
 use std::path::PathBuf;
 
 pub use self::installation::{GO_BRIDGE, Installation, TRESTLE, executable_name, read_manifest};
+use self::pins::Pins;
+pub use self::project::{Project, Requirement};
 use crate::package::{self, Arguments, Package, Source, UNKNOWN_VERSION};
-use crate::registry::{self, Address, Constraint, Event, Installed, Release};
+use crate::registry::{self, Address, Event, Installed, Release};
 use crate::terraform::Origin;
 
 /// A package, and the provider that serves it.
@@ -32,7 +36,8 @@ pub enum Error {
     Invalid(String),
 }
 
-/// Finds the provider that the arguments of `pulumi package add trestle` ask for, and pins it.
+/// Finds the provider that the arguments of `pulumi package add trestle` ask for, and pins it. The
+/// project's lock file is obeyed, and not changed.
 pub fn from_arguments(args: &[String], events: &dyn Fn(Event)) -> Result<Loaded, Error> {
     let arguments = Arguments::parse(args)?;
     if !arguments.is_local() {
@@ -43,9 +48,25 @@ pub fn from_arguments(args: &[String], events: &dyn Fn(Event)) -> Result<Loaded,
             return Ok(Loaded { package, origin });
         }
     }
-    let (package, executable) =
-        pin(&arguments, |address, constraint| registry::resolve(address, constraint, events))?;
+    let (package, executable) = pin(&arguments, |wanted| match Project::current() {
+        Some(project) => Pins::read(project, wanted)?.install(events),
+        None => Ok(registry::resolve(&wanted.address, &wanted.constraint, events)?),
+    })?;
     load(package, |_| Ok(executable))
+}
+
+/// Records in the project's lock file the `package` that [`from_arguments`] gave for `args`.
+pub fn lock(args: &[String], package: &Package, events: &dyn Fn(Event)) -> Result<(), Error> {
+    // A development override or a provider that is already running has no checksums, and no real version.
+    if let Source::Remote { address, checksums } = &package.source
+        && !checksums.is_empty()
+        && let Some(project) = Project::current()
+        && let Some(wanted) = Requirement::of(&Arguments::parse(args)?)?
+    {
+        let release = release(address, &package.version, checksums)?;
+        Pins::read(project, wanted)?.record(release, events);
+    }
+    Ok(())
 }
 
 /// Finds the provider that an SDK or a stack has pinned.
@@ -56,13 +77,10 @@ pub fn from_value(value: &[u8], events: &dyn Fn(Event)) -> Result<Loaded, Error>
 /// The package that `arguments` ask for and its binary, which `fetch` supplies unless it is local.
 pub fn pin(
     arguments: &Arguments,
-    fetch: impl FnOnce(&Address, &Constraint) -> Result<Installed, registry::Error>,
+    fetch: impl FnOnce(Requirement) -> Result<Installed, Error>,
 ) -> Result<(Package, PathBuf), Error> {
-    if arguments.is_local() {
-        return local::pin(arguments);
-    }
-    let constraint = arguments.version.as_deref().unwrap_or_default().parse()?;
-    let Installed { release, executable } = fetch(&arguments.source.parse()?, &constraint)?;
+    let Some(wanted) = Requirement::of(arguments)? else { return local::pin(arguments) };
+    let Installed { release, executable } = fetch(wanted)?;
     let Release { address, version, checksums } = release;
     let source = Source::Remote { address: address.to_string(), checksums };
     Ok((arguments.package(source, version.to_string())?, executable))
@@ -84,12 +102,18 @@ fn find_executable(package: &Package, events: &dyn Fn(Event)) -> Result<PathBuf,
     match &package.source {
         Source::Local { path, .. } => local::find(path.as_ref()),
         Source::Remote { address, checksums } => {
-            let version = package.version.parse().map_err(|_| {
-                Error::Invalid(format!("{:?} is not a version of {address}", package.version))
-            })?;
-            let release =
-                Release { address: address.parse()?, version, checksums: checksums.clone() };
+            let mut release = release(address, &package.version, checksums)?;
+            // The lock file may cover more platforms, and the Go bridge's values have no checksums.
+            if let Some(locked) = pins::locked_checksums(&release)? {
+                release.checksums = locked;
+            }
             Ok(registry::install(&release, events)?.executable)
         }
     }
+}
+
+fn release(address: &str, version: &str, checksums: &[String]) -> Result<Release, Error> {
+    let invalid = |_| Error::Invalid(format!("{version:?} is not a version of {address}"));
+    let version = version.parse().map_err(invalid)?;
+    Ok(Release { address: address.parse()?, version, checksums: checksums.to_vec() })
 }

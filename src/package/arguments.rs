@@ -56,10 +56,14 @@ impl Arguments {
         self.source.starts_with(['.', '/'])
     }
 
+    /// The package's name, if one was chosen.
+    pub fn name(&self) -> Option<&str> {
+        self.name.as_deref().filter(|name| !name.is_empty())
+    }
+
     /// The package that these arguments ask for, once the provider has been found.
     pub fn package(&self, source: Source, version: String) -> Result<Package, Error> {
-        let name = self.name.as_deref().filter(|name| !name.is_empty());
-        let name = name.unwrap_or(source.provider_type()).to_owned();
+        let name = self.name().unwrap_or(source.provider_type()).to_owned();
         let is_name = name.starts_with(|c: char| c.is_ascii_alphabetic())
             && name.chars().all(|c| c.is_ascii_alphanumeric() || c == '-' || c == '_');
         if !is_name {

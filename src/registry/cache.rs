@@ -269,12 +269,15 @@ impl FileStamp {
     }
 }
 
-/// Replaces a JSON file atomically.
 pub(super) fn write_json(path: &Path, content: &impl Serialize) -> io::Result<()> {
+    write_atomically(path, &serde_json::to_vec_pretty(content)?)
+}
+
+pub(super) fn write_atomically(path: &Path, content: &[u8]) -> io::Result<()> {
     let mut file = tempfile::Builder::new()
         .permissions(PermissionsExt::from_mode(0o644))
         .tempfile_in(path.parent().unwrap_or(path))?;
-    file.write_all(&serde_json::to_vec_pretty(content)?)?;
+    file.write_all(content)?;
     fs_err::rename(file.into_temp_path().keep()?, path)
 }
 

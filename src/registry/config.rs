@@ -119,7 +119,11 @@ impl Config {
                     for (name, block) in value.entries() {
                         self.credentials.helper = Some(Helper {
                             name: name.to_owned(),
-                            arguments: strings(block, "args")?.map(str::to_owned).collect(),
+                            arguments: block
+                                .strings("args")?
+                                .into_iter()
+                                .map(str::to_owned)
+                                .collect(),
                             folder: config_folder(environment).unwrap_or_default(),
                         });
                     }
@@ -180,17 +184,9 @@ impl Method {
                 ));
             }
         };
-        let patterns = |key| strings(block, key)?.map(str::parse).collect::<Result<_>>();
+        let patterns = |key| block.strings(key)?.into_iter().map(str::parse).collect::<Result<_>>();
         Ok(Self { source, include: patterns("include")?, exclude: patterns("exclude")? })
     }
-}
-
-fn strings<'a>(block: &'a Value, key: &str) -> Result<impl Iterator<Item = &'a str> + use<'a>> {
-    let items = block.get(key).map(Value::items).unwrap_or_default();
-    if items.iter().any(|item| item.text().is_none()) {
-        return Err(error!("`{key}` must be a list of strings"));
-    }
-    Ok(items.iter().filter_map(Value::text))
 }
 
 fn https_url(text: &str, setting: &str) -> Result<Url> {

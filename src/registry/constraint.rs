@@ -3,6 +3,7 @@
 use std::fmt;
 use std::str::FromStr;
 
+use itertools::Itertools;
 use semver::Version;
 
 use super::error::{Error, Result, error};
@@ -14,21 +15,26 @@ pub struct Constraint {
     conditions: Vec<(Operator, Version)>,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+/// In the order in which a lock file lists conditions on the same version.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 enum Operator {
-    Equal,
-    NotEqual,
     Above,
     AtLeast,
-    Below,
-    AtMost,
-    /// `~> 1.2`
-    SameMajor,
+    Equal,
     /// `~> 1.2.3`
     SameMinor,
+    /// `~> 1.2`
+    SameMajor,
+    AtMost,
+    Below,
+    NotEqual,
 }
 
 impl Constraint {
+    pub fn exactly(version: &Version) -> Self {
+        Self { text: version.to_string(), conditions: vec![(Operator::Equal, version.clone())] }
+    }
+
     /// Whether `version` meets every condition. A prerelease must also be named exactly.
     pub fn allows(&self, version: &Version) -> bool {
         (version.pre.is_empty() || self.exact().is_some()) && self.covers(version)
@@ -59,6 +65,25 @@ impl Constraint {
             .iter()
             .find(|(operator, version)| *operator == Operator::Equal && self.covers(version))
             .map(|(_, version)| version)
+    }
+
+    /// The one spelling that OpenTofu accepts in a lock file.
+    pub(super) fn canonical(&self) -> String {
+        let sorted = self.conditions.iter().sorted_by_key(|(operator, bound)| (bound, *operator));
+        let mut spelled = sorted.dedup().map(|(operator, bound)| match operator {
+            Operator::Above => format!("> {bound}"),
+            Operator::AtLeast => format!(">= {bound}"),
+            Operator::Equal => bound.to_string(),
+            Operator::SameMinor => format!("~> {bound}"),
+            Operator::SameMajor => {
+                let short = format!("{}.{}", bound.major, bound.minor);
+                format!("~> {bound}").replacen(&format!("{short}.0"), &short, 1)
+            }
+            Operator::AtMost => format!("<= {bound}"),
+            Operator::Below => format!("< {bound}"),
+            Operator::NotEqual => format!("!= {bound}"),
+        });
+        spelled.join(", ")
     }
 }
 
@@ -142,6 +167,20 @@ mod tests {
                 .filter(|version| constraint.allows(&version.parse().unwrap()))
                 .collect();
             assert_eq!(allowed.join(" "), selected, "{text}");
+        }
+    }
+
+    #[test]
+    fn the_canonical_form_is_sorted_and_padded() {
+        for (text, canonical) in [
+            ("=3.9", "3.9.0"),
+            ("~>3", "~> 3.0"),
+            (
+                "<4,!=3.6, ~>3.6,~>3.6.0,>=3.6, < 4.0",
+                ">= 3.6.0, ~> 3.6.0, ~> 3.6, != 3.6.0, < 4.0.0",
+            ),
+        ] {
+            assert_eq!(text.parse::<Constraint>().unwrap().canonical(), canonical);
         }
     }
 

@@ -1,6 +1,6 @@
-//! A reader for the syntax of CLI config files: HCL 1, and JSON as a special case of it.
+//! A reader for the syntax of CLI config and lock files: HCL 1, and JSON as a special case of it.
 //!
-//! HCL 2 parsers refuse what these files hold: quoted keys, repeated keys and commas between
+//! HCL 2 parsers refuse what CLI configs hold: quoted keys, repeated keys and commas between
 //! attributes. Errors give the line but never its text, which may be a token.
 
 use super::error::{Error, Result, error};
@@ -47,6 +47,13 @@ impl Value {
 
     pub fn get(&self, key: &str) -> Option<&Self> {
         self.entries().find_map(|(name, value)| (name == key).then_some(value))
+    }
+
+    /// The list of strings under `key`; empty if the key is missing.
+    pub fn strings(&self, key: &str) -> Result<Vec<&str>> {
+        let items = self.get(key).map(Self::items).unwrap_or_default();
+        let strings: Option<_> = items.iter().map(Self::text).collect();
+        strings.ok_or_else(|| error!("`{key}` must be a list of strings"))
     }
 }
 

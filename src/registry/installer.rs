@@ -266,10 +266,10 @@ fn check_pins(staged: &Staged, pinned: &[String], location: &Location) -> Result
         None => " (`zh:` checksums can confirm only a mirror of zip archives)",
     };
     Err(error!(
-        "{location} has the checksum {}, which is not among those pinned when the package was \
-         added{hint}, so nothing was installed. Either the release has changed since, or it was \
-         pinned from a mirror with no build for {}. If you trust this one, run \
-         `pulumi package add` again to pin it",
+        "{location} has the checksum {}, which is not among those pinned{hint}, so nothing was \
+         installed. If it was pinned from a mirror with no build for {}, run `trestle providers \
+         lock`. Otherwise the release has changed: if you trust it, delete its block from \
+         .terraform.lock.hcl and run `pulumi package add` again",
         staged.checksums.join(" and "),
         Platform::current()
     ))

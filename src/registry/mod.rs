@@ -18,10 +18,13 @@ mod export;
 mod hcl;
 mod http;
 mod installer;
+mod lock_file;
 mod platform;
+mod platform_checksums;
 mod proxy;
 mod signature;
 mod source;
+pub mod text_file;
 
 use std::path::{Path, PathBuf};
 
@@ -31,6 +34,7 @@ pub use self::address::Address;
 pub use self::cache::{Cache, Entry};
 pub use self::constraint::Constraint;
 pub use self::error::Error;
+pub use self::lock_file::{LockFile, Locked};
 pub use self::platform::Platform;
 use self::{environment::Environment, installer::Installer};
 
@@ -93,6 +97,35 @@ pub fn prefetch(
     Installer::new(Environment::current().allowing_downloads(), events)
         .and_then(|installer| installer.resolve(address, constraint))
         .map_err(|error| error.while_fetching(address, constraint))
+}
+
+/// Like [`install`], but downloads even if automatic plugin acquisition is disabled. For commands.
+pub fn prefetch_pinned(release: &Release, events: &dyn Fn(Event)) -> Result<Installed, Error> {
+    Installer::new(Environment::current().allowing_downloads(), events)
+        .and_then(|installer| installer.install(release))
+        .map_err(|error| error.while_fetching(&release.address, &release.version))
+}
+
+/// The newest version that the sources list and `constraint` allows. The cache is not consulted.
+pub fn newest(
+    address: &Address,
+    constraint: &Constraint,
+    events: &dyn Fn(Event),
+) -> Result<Version, Error> {
+    Installer::new(Environment::current().allowing_downloads(), events)
+        .and_then(|installer| installer.catalog(address, &installer.http()).choose(constraint, &[]))
+        .map_err(|error| error.while_fetching(address, constraint))
+}
+
+/// Downloads the builds of `release` for `platforms`, and returns its checksums with theirs added.
+pub fn checksums_for(
+    release: &Release,
+    platforms: &[Platform],
+    events: &dyn Fn(Event),
+) -> Result<Vec<String>, Error> {
+    Installer::new(Environment::current().allowing_downloads(), events)
+        .and_then(|installer| platform_checksums::extend(&installer, release, platforms))
+        .map_err(|error| error.while_fetching(&release.address, &release.version))
 }
 
 /// Adds the newest version that meets `constraint` to the mirror in `folder`, and returns the

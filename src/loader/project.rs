@@ -1,0 +1,105 @@
+//! The Pulumi project around the current folder, and the registry providers that it declares.
+
+use std::env;
+use std::path::{Path, PathBuf};
+
+use yaml_rust2::{Yaml, YamlLoader};
+
+use super::{Error, GO_BRIDGE, TRESTLE};
+use crate::package::Arguments;
+use crate::registry::{Address, Constraint, text_file};
+
+const FILE_NAMES: [&str; 4] = ["Pulumi.yaml", "Pulumi.yml", "Pulumi.json", "PulumiPlugin.yaml"];
+
+pub struct Project {
+    /// Holds the project file and the lock file.
+    pub folder: PathBuf,
+    file: PathBuf,
+}
+
+/// A package whose provider comes from a registry or a mirror.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Requirement {
+    pub package_name: String,
+    pub address: Address,
+    pub constraint: Constraint,
+}
+
+impl Project {
+    /// The nearest project in or above the current folder.
+    pub fn current() -> Option<Self> {
+        Self::around(&env::current_dir().ok()?)
+    }
+
+    pub(super) fn around(start: &Path) -> Option<Self> {
+        start.ancestors().find_map(|folder| {
+            let file = FILE_NAMES.iter().map(|it| folder.join(it)).find(|it| it.is_file())?;
+            Some(Self { folder: folder.to_owned(), file })
+        })
+    }
+
+    /// The requirements in the project file's `packages`.
+    pub fn requirements(&self) -> Result<Vec<Requirement>, Error> {
+        let text = text_file::read_if_present(&self.file)?.unwrap_or_default();
+        let documents = YamlLoader::load_from_str(&text).map_err(|cause| {
+            Error::Invalid(format!("{} is not valid YAML: {cause}", self.file.display()))
+        })?;
+        let packages = documents.first().and_then(|project| project["packages"].as_hash());
+        Ok(packages.into_iter().flatten().filter_map(|(_, it)| Requirement::declared(it)).collect())
+    }
+}
+
+impl Requirement {
+    /// `None` for a provider that is given by path.
+    pub(super) fn of(arguments: &Arguments) -> Result<Option<Self>, Error> {
+        if arguments.is_local() {
+            return Ok(None);
+        }
+        let address: Address = arguments.source.parse()?;
+        Ok(Some(Self {
+            package_name: arguments.name().unwrap_or(address.name()).to_owned(),
+            constraint: arguments.version.as_deref().unwrap_or_default().parse()?,
+            address,
+        }))
+    }
+
+    /// `None` also for another plugin's package, and for invalid parameters, which are reported when
+    /// Pulumi installs that package.
+    fn declared(package: &Yaml) -> Option<Self> {
+        let plugin = package["source"].as_str()?.split('@').next()?;
+        if ![TRESTLE, GO_BRIDGE].iter().any(|name| plugin.ends_with(name)) {
+            return None;
+        }
+        let words = package["parameters"].as_vec()?.iter().map(|word| match word {
+            Yaml::String(text) | Yaml::Real(text) => Some(text.clone()),
+            Yaml::Integer(number) => Some(number.to_string()),
+            _ => None,
+        });
+        Self::of(&Arguments::parse(&words.collect::<Option<Vec<_>>>()?).ok()?).ok()?
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn only_registry_providers_of_this_plugin_are_requirements() {
+        let folder = tempfile::tempdir().unwrap();
+        let text = "\u{feff}packages:\r
+  a: {source: trestle, version: 0.1.0, parameters: [acme/a, 3.10, --include, a_b]}\r
+  old: {source: terraform-provider@1.1.4, parameters: [b, '~> 2', --provider-name=old]}\r
+  local: {source: trestle, parameters: [./terraform-provider-c]}\r
+  other: {source: terraform-module, parameters: [acme/vpc/aws, 1.0.0]}\r
+  short: aws@7.0.0\r
+";
+        fs_err::write(folder.path().join("Pulumi.yaml"), text).unwrap();
+        let project = Project::around(&folder.path().join("src/deep")).unwrap();
+        let found = project.requirements().unwrap().into_iter();
+        let found = found.map(|it| format!("{} {} {}", it.package_name, it.address, it.constraint));
+        assert_eq!(
+            found.collect::<Vec<_>>(),
+            ["a registry.opentofu.org/acme/a 3.10", "old registry.opentofu.org/hashicorp/b ~> 2"]
+        );
+    }
+}
