@@ -101,6 +101,21 @@ fn install_makes_a_plugin_and_drops_its_cached_schemas() {
     assert_eq!(home.list("schemas"), ["aws-6.0.0.json"]);
 }
 
+/// This only reads, since the home of the passwd entry is the real one.
+#[test]
+fn pulumis_home_does_not_move_with_home() {
+    let home = Home::new();
+    let shell = Command::new("sh").args(["-c", "eval echo ~$(id -un)"]).output().unwrap();
+    let expected = format!("{}/.pulumi/", String::from_utf8(shell.stdout).unwrap().trim());
+    let mut list = Command::new(TRESTLE);
+    list.env_clear().env("HOME", home.path("")).args(["providers", "list"]);
+    // An empty cache is named on standard error, and a full one in the JSON.
+    let said =
+        [list.output().unwrap().stderr, list.arg("--json").output().unwrap().stdout].concat();
+    let said = String::from_utf8(said).unwrap();
+    assert!(said.contains(&expected), "{said}");
+}
+
 #[test]
 fn standing_in_for_the_go_bridge_can_be_repeated_and_undone() {
     let home = Home::new();

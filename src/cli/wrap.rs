@@ -12,8 +12,10 @@ use super::files;
 use super::plugin_folder::delete_cached_schemas;
 use super::providers::Progress;
 use crate::loader::{self, GO_BRIDGE, TRESTLE, executable_name};
-use crate::package::{Arguments, Manifest, Source};
+use crate::package::{Arguments, Manifest, Package, Source};
+use crate::provider::Provider;
 use crate::registry::{self, Platform};
+use crate::terraform::{Client, Origin};
 
 const EXAMPLES: &str = "\
 Examples:
@@ -44,6 +46,9 @@ pub fn run(args: Args) -> Result<()> {
     let is_local = args.provider.is_local();
     let bundled = args.bundle || (args.archive && is_local);
     let (manifest, provider) = describe(args.provider, bundled)?;
+    if manifest.package.has_filters() {
+        check_filters(&manifest.package, &provider)?;
+    }
     let written = if args.archive {
         write_archive(&manifest, &provider, &args.out)?
     } else {
@@ -80,6 +85,26 @@ fn describe(mut arguments: Arguments, bundled: bool) -> Result<(Manifest, PathBu
         *path = stored.to_str().context("the provider's path is not UTF-8")?.to_owned();
     }
     Ok((Manifest { package, bundled }, provider))
+}
+
+/// Starts the provider to compare `--include` and `--exclude` with its names.
+fn check_filters(package: &Package, provider: &Path) -> Result<()> {
+    let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build()?;
+    let catalog = runtime.block_on(async {
+        let client = Client::new(&package.name, Origin::Executable(provider.to_owned()));
+        let catalog = client.catalog().await;
+        client.shut_down().await;
+        catalog
+    });
+    let warnings = match catalog {
+        Ok(catalog) => package.check_filters(&*catalog)?,
+        // The binary may be for another platform.
+        Err(cause) => vec![format!("--include and --exclude were not checked: {cause}")],
+    };
+    for warning in warnings {
+        eprintln!("warning: {warning}");
+    }
+    Ok(())
 }
 
 fn write_folder(manifest: &Manifest, provider: &Path, folder: &Path) -> Result<PathBuf> {

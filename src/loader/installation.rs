@@ -1,14 +1,14 @@
 //! Which plugin this process is. One binary serves as Trestle, in the Go bridge's place and as a
 //! wrapped provider, and its file name and folder decide which.
 
+use std::env;
 use std::path::{self, Path, PathBuf};
-use std::{env, io};
 
 use semver::Version;
 
 use super::{Error, Loaded, find_executable, load, local};
 use crate::package::Manifest;
-use crate::registry::Event;
+use crate::registry::{Event, text_file};
 
 /// Our own name as a plugin.
 pub const TRESTLE: &str = "trestle";
@@ -91,10 +91,7 @@ pub fn executable_name(name: &str) -> String {
 /// The wrap manifest in `folder`, if there is one.
 pub fn read_manifest(folder: &Path) -> Result<Option<Manifest>, Error> {
     let path = folder.join(Manifest::FILE_NAME);
-    let text = match fs_err::read_to_string(&path) {
-        Err(error) if error.kind() == io::ErrorKind::NotFound => return Ok(None),
-        text => text?,
-    };
+    let Some(text) = text_file::read_if_present(&path)? else { return Ok(None) };
     Manifest::parse(&text).map(Some).map_err(|cause| {
         Error::Invalid(format!("cannot use the manifest {}: {cause}", path.display()))
     })

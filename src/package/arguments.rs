@@ -19,7 +19,7 @@ pub struct Arguments {
     /// The package's name [default: the provider's]
     #[arg(long = "provider-name", visible_alias = "name", value_name = "NAME")]
     name: Option<String>,
-    /// Keep only these resources, data sources and functions, by their Terraform names
+    /// Keep only these resources, data sources and functions, by Terraform name or a pattern such as "aws_s3_*"
     #[arg(long, value_name = "NAMES", value_delimiter = ',')]
     include: Vec<String>,
     /// Leave out these resources, data sources and functions

@@ -3,6 +3,7 @@
 
 mod arguments;
 mod file_name;
+mod filter;
 mod manifest;
 mod value;
 
@@ -60,12 +61,6 @@ impl Package {
                 format!("registry.opentofu.org/hashicorp/{}", self.source.provider_type())
             }
         }
-    }
-
-    /// Whether `--include` and `--exclude` leave this resource, data source or function in.
-    pub fn exposes(&self, terraform_name: &str) -> bool {
-        (self.includes.is_empty() || self.includes.contains(terraform_name))
-            && !self.excludes.contains(terraform_name)
     }
 
     /// The provider's namespace in its registry.
@@ -126,18 +121,5 @@ mod tests {
             package(r#"{"local":{"path":"./terraform-provider-x_v1.0.0"},"providerName":"y"}"#);
         assert_eq!(local.address(), "registry.opentofu.org/hashicorp/x");
         assert_eq!((local.publisher(), local.repository()), (None, None));
-    }
-
-    #[test]
-    fn filters_choose_what_is_exposed() {
-        for (filters, exposed) in [
-            (r#""includes":null"#, [true, true]),
-            (r#""includes":["x_a"]"#, [true, false]),
-            (r#""excludes":["x_a"]"#, [false, true]),
-        ] {
-            let x =
-                package(&format!(r#"{{"local":{{"path":"./terraform-provider-x"}},{filters}}}"#));
-            assert_eq!(["x_a", "x_ab"].map(|name| x.exposes(name)), exposed, "{filters}");
-        }
     }
 }

@@ -57,6 +57,20 @@ fn unpack_within(archive: &Path, folder: &Path, limit: u64) -> Result<()> {
     Ok(())
 }
 
+/// The names of the entries of `archive` as it spells them, folders included, sorted as text.
+pub(super) fn entry_names(archive: &Path) -> Result<Vec<String>> {
+    let unreadable = |cause| error!("it is not a valid zip archive ({cause})");
+    let mut zip =
+        ZipArchive::new(BufReader::new(fs_err::File::open(archive)?)).map_err(unreadable)?;
+    let mut names = Vec::new();
+    for index in 0..zip.len() {
+        let entry = zip.by_index(index).map_err(unreadable)?;
+        names.push(entry.name().map_err(unreadable)?.into_owned());
+    }
+    names.sort();
+    Ok(names)
+}
+
 /// Copies an unpacked package into `folder`, which must not exist. Links become files.
 pub(super) fn copy(package: &Path, folder: &Path) -> Result<()> {
     fs_err::create_dir(folder)?;

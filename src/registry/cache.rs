@@ -73,11 +73,9 @@ pub(super) struct Lock<'a> {
 
 impl Cache {
     pub(super) fn locate(environment: &Environment) -> Result<Self> {
-        let pulumi_home = (environment.path("PULUMI_HOME"))
-            .or_else(|| Some(environment.path("HOME")?.join(".pulumi")));
         let root = (environment.path("PULUMI_DYNAMIC_TF_PLUGIN_CACHE_DIR"))
-            .or_else(|| Some(pulumi_home?.join("dynamic_tf_plugins")))
-            .ok_or_else(|| error!("there is no folder for the cache. Set PULUMI_HOME or HOME"))?;
+            .or_else(|| Some(environment.path("PULUMI_HOME")?.join("dynamic_tf_plugins")))
+            .ok_or_else(|| error!("there is no folder for the cache. Set PULUMI_HOME"))?;
         Ok(Self { root: std::path::absolute(root)? })
     }
 

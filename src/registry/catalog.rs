@@ -68,7 +68,8 @@ impl<'a> Catalog<'a> {
         if let Some(version) = constraint.exact() {
             return Ok(version.clone());
         }
-        let failure = (0..self.specs.len()).find_map(|index| self.query(index).err());
+        let failure = (self.config.failure.clone())
+            .or_else(|| (0..self.specs.len()).find_map(|index| self.query(index).err()));
         let candidates = self.listed_versions().chain(cached_versions);
         let newest = candidates.filter(|it| constraint.allows(it)).max().cloned();
         match (newest, failure) {
@@ -87,6 +88,9 @@ impl<'a> Catalog<'a> {
 
     /// The package from the first source that has it.
     pub fn find(&mut self, version: &Version, platform: &Platform) -> Result<Package> {
+        if let Some(failure) = &self.config.failure {
+            return Err(failure.clone());
+        }
         for index in 0..self.specs.len() {
             let queried = self.query(index)?;
             if queried.versions.contains(version)
@@ -122,8 +126,8 @@ impl<'a> Catalog<'a> {
             SourceSpec::NetworkMirror(base) => Box::new(NetworkMirror { base, address, http }),
             SourceSpec::Registry => Box::new(Registry {
                 address,
-                base: (self.config.registry_urls.get(address.host()).cloned())
-                    .map_or_else(OnceCell::new, OnceCell::from),
+                configured_base: self.config.registry_urls.get(address.host()).map(String::as_str),
+                base: OnceCell::new(),
                 http,
                 environment: self.environment,
                 events: self.events,
@@ -193,7 +197,9 @@ impl<'a> Catalog<'a> {
         let other = self.address.in_terraform_registry()?;
         let specs = self.config.sources(&other, self.environment);
         let has_it = |spec: &SourceSpec| match spec {
-            SourceSpec::FilesystemMirror(root) => other.folder_in(root).is_dir(),
+            SourceSpec::FilesystemMirror(root) => {
+                FilesystemMirror { root: root.clone(), address: &other }.has_provider()
+            }
             SourceSpec::NetworkMirror(base) if !self.skipped_remote_sources => {
                 let mirror = NetworkMirror { base: base.clone(), address: &other, http: self.http };
                 mirror.versions().is_ok_and(|versions| !versions.is_empty())

@@ -6,7 +6,7 @@ use std::path::Path;
 use base64::prelude::{BASE64_STANDARD, Engine};
 use sha2::{Digest, Sha256};
 
-use super::archive::files_under;
+use super::archive::{entry_names, files_under};
 use super::error::Result;
 
 pub(super) const OF_ARCHIVE: &str = "zh:";
@@ -17,9 +17,26 @@ pub(super) fn of_archive(path: &Path) -> Result<String> {
 }
 
 pub(super) fn of_folder(folder: &Path) -> Result<String> {
+    of_entries(&files_under(folder)?, folder)
+}
+
+/// The `h1:` that Terraform computes from `archive` itself, if it is not that of `unpacked`. It
+/// differs because it counts folder entries as empty files, and takes names such as `./a` as written.
+pub(super) fn of_archive_entries(archive: &Path, unpacked: &Path) -> Result<Option<String>> {
+    let names = entry_names(archive)?;
+    if names == files_under(unpacked)? {
+        return Ok(None);
+    }
+    of_entries(&names, unpacked).map(Some)
+}
+
+fn of_entries(names: &[String], folder: &Path) -> Result<String> {
     let mut listing = Sha256::new();
-    for name in files_under(folder)? {
-        listing.update(format!("{}  {name}\n", sha256(&folder.join(&name))?));
+    for name in names {
+        let is_folder = name.ends_with('/');
+        let digest =
+            if is_folder { hex::encode(Sha256::digest([])) } else { sha256(&folder.join(name))? };
+        listing.update(format!("{digest}  {name}\n"));
     }
     let digest = BASE64_STANDARD.encode(listing.finalize());
     Ok(format!("{OF_CONTENTS}{digest}"))

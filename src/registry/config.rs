@@ -9,9 +9,10 @@ use super::address::{Pattern, canonical_host};
 use super::archive::names_in;
 use super::credentials::{Credentials, Helper};
 use super::environment::Environment;
-use super::error::{Result, error};
+use super::error::{Error, Result, error};
 use super::hcl::{self, Value};
-use super::{Address, Event, Events};
+use super::source::FilesystemMirror;
+use super::{Address, Event, Events, text_file};
 
 #[derive(Default)]
 pub(super) struct Config {
@@ -21,8 +22,10 @@ pub(super) struct Config {
     /// Whether the plugin cache may supply a provider that has no pinned checksums.
     pub trusts_plugin_cache: bool,
     pub credentials: Credentials,
-    /// Base URLs from `host` blocks, which take the place of discovery.
-    pub registry_urls: BTreeMap<String, Url>,
+    /// The `providers.v1` of each `host` block. It is checked only when that host is used.
+    pub registry_urls: BTreeMap<String, String>,
+    /// Why the main file cannot be used. No source is then queried, since the file may forbid it.
+    pub failure: Option<Error>,
 }
 
 pub(super) struct Installation {
@@ -47,21 +50,22 @@ pub(super) enum SourceSpec {
 }
 
 impl Config {
-    pub fn load(environment: &Environment, events: Events) -> Result<Self> {
+    pub fn load(environment: &Environment, events: Events) -> Self {
         let mut config = Self {
             plugin_cache: environment.path("TF_PLUGIN_CACHE_DIR"),
             trusts_plugin_cache: environment
                 .is_true("TF_PLUGIN_CACHE_MAY_BREAK_DEPENDENCY_LOCK_FILE"),
             ..Self::default()
         };
-        for file in files(environment, events)? {
-            let text = fs_err::read_to_string(&file)?;
-            config
-                .merge(&file, &text, environment)
-                .map_err(|cause| error!("in the CLI config {}: {cause}", file.display()))?;
+        let (main, extras) = files(environment, events);
+        config.failure = main.and_then(|file| config.add_file(&file, environment).err());
+        for file in extras {
+            if let Err(cause) = config.add_file(&file, environment) {
+                events(Event::Warning(format!("{cause}. The rest of that file is ignored")));
+            }
         }
         config.credentials.add_from(environment);
-        Ok(config)
+        config
     }
 
     /// The folder that `dev_overrides` gives for `address`.
@@ -76,7 +80,7 @@ impl Config {
         let Some(installation) = &self.installation else {
             let local: Vec<_> = implied_mirrors(environment)
                 .into_iter()
-                .filter(|root| address.folder_in(root).is_dir())
+                .filter(|root| FilesystemMirror { root: root.clone(), address }.has_provider())
                 .map(SourceSpec::FilesystemMirror)
                 .collect();
             return if local.is_empty() { vec![SourceSpec::Registry] } else { local };
@@ -90,6 +94,12 @@ impl Config {
     }
 
     /// Adds one file's settings. Those that do not concern providers are ignored.
+    fn add_file(&mut self, file: &Path, environment: &Environment) -> Result<()> {
+        let text = text_file::read_if_present(file)?.unwrap_or_default();
+        self.merge(file, &text, environment)
+            .map_err(|cause| error!("in the CLI config {}: {cause}", file.display()))
+    }
+
     fn merge(&mut self, file: &Path, text: &str, environment: &Environment) -> Result<()> {
         for (key, value) in hcl::parse(text)? {
             match key.as_str() {
@@ -124,7 +134,7 @@ impl Config {
                                 .into_iter()
                                 .map(str::to_owned)
                                 .collect(),
-                            folder: config_folder(environment).unwrap_or_default(),
+                            folders: plugin_folders(environment),
                         });
                     }
                 }
@@ -134,8 +144,7 @@ impl Config {
                         if let Some((host, url)) =
                             canonical_host(host).zip(url.and_then(Value::text))
                         {
-                            let url = https_url(url, "providers.v1")?;
-                            self.registry_urls.insert(host, url);
+                            self.registry_urls.insert(host, url.to_owned());
                         }
                     }
                 }
@@ -196,30 +205,42 @@ fn https_url(text: &str, setting: &str) -> Result<Url> {
         .ok_or_else(|| error!("{setting} needs a URL that starts with https://"))
 }
 
-/// The config files, in the order in which they are merged.
-fn files(environment: &Environment, events: Events) -> Result<Vec<PathBuf>> {
-    for variable in ["TF_CLI_CONFIG_FILE", "TERRAFORM_CONFIG"] {
-        let Some(file) = environment.path(variable) else {
-            continue;
-        };
-        if file.exists() {
-            return Ok(vec![file]);
+/// The main config file, and the extra ones that are merged after it.
+fn files(environment: &Environment, events: Events) -> (Option<PathBuf>, Vec<PathBuf>) {
+    let named = ["TF_CLI_CONFIG_FILE", "TERRAFORM_CONFIG"]
+        .into_iter()
+        .find_map(|variable| Some((variable, environment.path(variable)?)));
+    if let Some((variable, file)) = named {
+        if !file.exists() {
+            events(Event::Warning(format!(
+                "{variable} names {}, which does not exist, so no CLI config is in effect",
+                file.display()
+            )));
         }
-        events(Event::Warning(format!(
-            "{variable} names {}, which does not exist, so no CLI config is in effect",
-            file.display()
-        )));
-        return Ok(Vec::new());
+        return (Some(file), Vec::new());
+    }
+    let mut extras = Vec::new();
+    if let Some(folder) = config_folder(environment) {
+        let names = names_in(&folder).unwrap_or_else(|cause| {
+            events(Event::Warning(format!("{cause}. The CLI config files there are ignored")));
+            Vec::new()
+        });
+        let names = names.iter().filter(|it| it.ends_with(".tfrc") || it.ends_with(".tfrc.json"));
+        extras.extend(names.map(|name| folder.join(name)));
     }
     let main =
         [("HOME", ".tofurc"), ("HOME", ".terraformrc"), ("XDG_CONFIG_HOME", "opentofu/tofurc")];
-    let mut files = Vec::from_iter(existing(environment, &main).next());
-    if let Some(folder) = config_folder(environment) {
-        let names = names_in(&folder)?.into_iter();
-        let names = names.filter(|name| name.ends_with(".tfrc") || name.ends_with(".tfrc.json"));
-        files.extend(names.map(|name| folder.join(name)));
-    }
-    Ok(files)
+    (existing(environment, &main).next(), extras)
+}
+
+/// Where a credentials helper may be.
+fn plugin_folders(environment: &Environment) -> Vec<PathBuf> {
+    let folders = [
+        ("HOME", ".terraform.d/plugins"),
+        ("XDG_DATA_HOME", "opentofu/plugins"),
+        ("XDG_CONFIG_HOME", "opentofu/plugins"),
+    ];
+    existing(environment, &folders).collect()
 }
 
 fn config_folder(environment: &Environment) -> Option<PathBuf> {
@@ -267,7 +288,8 @@ mod tests {
         let home = home.path().to_str().unwrap();
         let variables = [&[("HOME", "~")], variables].concat().into_iter();
         let environment = variables.map(|(name, value)| (name, value.replace('~', home)));
-        Config::load(&environment.collect(), &|_| {})
+        let mut config = Config::load(&environment.collect(), &|_| {});
+        config.failure.take().map_or(Ok(config), Err)
     }
 
     fn sources(config: &Config, address: &str) -> Vec<SourceSpec> {
@@ -322,7 +344,7 @@ mod tests {
         ];
         let settings = |variables: &[(&str, &str)]| {
             let config = load(&files, variables).unwrap();
-            let token = config.credentials.token("my-host.example").unwrap();
+            let token = config.credentials.token("my-host.example", &|_| {}).unwrap();
             format!("{} {token:?}", config.plugin_cache.unwrap().display())
         };
         assert_eq!(settings(&[("A", "a")]), r#"/a/ax Some("file")"#);

@@ -115,6 +115,18 @@ impl fmt::Display for Constraint {
     }
 }
 
+/// Reads a version as Terraform does: missing numbers are zero, so `0.2` is 0.2.0.
+pub(super) fn parse_version(text: &str) -> Option<Version> {
+    let (numbers, suffix) = split_numbers(text);
+    let padding = ".0".repeat(3_usize.saturating_sub(numbers.split('.').count()));
+    Version::parse(&format!("{numbers}{padding}{suffix}")).ok()
+}
+
+/// A version's dotted numbers, and its prerelease and build suffix.
+fn split_numbers(text: &str) -> (&str, &str) {
+    text.split_at(text.find(['-', '+']).unwrap_or(text.len()))
+}
+
 fn parse_condition(text: &str) -> std::result::Result<(Operator, Version), String> {
     let rest = text.trim_start_matches(['=', '!', '<', '>', '~', '^']);
     let symbol = &text[..text.len() - rest.len()];
@@ -122,11 +134,7 @@ fn parse_condition(text: &str) -> std::result::Result<(Operator, Version), Strin
     if rest.starts_with(['v', 'V']) {
         return Err("a version has no leading `v`".to_owned());
     }
-    let (numbers, suffix) = rest.split_at(rest.find(['-', '+']).unwrap_or(rest.len()));
-    let parts = numbers.split('.').count();
-    let padding = ".0".repeat(3_usize.saturating_sub(parts));
-    let version = Version::parse(&format!("{numbers}{padding}{suffix}"))
-        .map_err(|_| format!("{rest:?} is not a version"))?;
+    let version = parse_version(rest).ok_or_else(|| format!("{rest:?} is not a version"))?;
     let operator = match symbol {
         "" | "=" => Operator::Equal,
         "!=" => Operator::NotEqual,
@@ -134,7 +142,7 @@ fn parse_condition(text: &str) -> std::result::Result<(Operator, Version), Strin
         ">=" => Operator::AtLeast,
         "<" => Operator::Below,
         "<=" => Operator::AtMost,
-        "~>" if parts == 3 => Operator::SameMinor,
+        "~>" if split_numbers(rest).0.split('.').count() == 3 => Operator::SameMinor,
         "~>" => Operator::SameMajor,
         _ => return Err(format!("`{symbol}` is not an operator")),
     };

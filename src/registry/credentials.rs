@@ -7,11 +7,12 @@ use std::process::Command;
 
 use serde::Deserialize;
 
-use super::Platform;
 use super::address::canonical_host;
-use super::archive::find_executable;
+use super::archive::names_in;
+use super::constraint::parse_version;
 use super::environment::Environment;
 use super::error::{Result, error};
+use super::{Event, Events, Platform};
 
 #[derive(Default)]
 pub(super) struct Credentials {
@@ -24,8 +25,8 @@ pub(super) struct Credentials {
 pub(super) struct Helper {
     pub name: String,
     pub arguments: Vec<String>,
-    /// The config folder, whose `plugins` holds the program.
-    pub folder: PathBuf,
+    /// The plugin folders in which the program is looked for.
+    pub folders: Vec<PathBuf>,
 }
 
 impl Credentials {
@@ -43,12 +44,12 @@ impl Credentials {
         }
     }
 
-    pub fn token(&self, host: &str) -> Result<Option<String>> {
+    pub fn token(&self, host: &str, events: Events) -> Result<Option<String>> {
         let mut tokens = self.tokens.borrow_mut();
         if let Some(helper) = &self.helper
             && !tokens.contains_key(host)
         {
-            tokens.insert(host.to_owned(), helper.ask(host)?);
+            tokens.insert(host.to_owned(), helper.ask(host, events)?);
         }
         Ok(tokens.get(host).cloned().flatten())
     }
@@ -65,24 +66,20 @@ pub(super) fn where_to_put_token(host: &str) -> String {
 }
 
 impl Helper {
-    fn ask(&self, host: &str) -> Result<Option<String>> {
+    fn ask(&self, host: &str, events: Events) -> Result<Option<String>> {
         #[derive(Deserialize)]
         struct Answer {
             token: Option<String>,
         }
 
         let name = format!("terraform-credentials-{}", self.name);
-        let plugins = self.folder.join("plugins");
-        let program = match find_executable(&plugins, &name)? {
-            None => find_executable(&plugins.join(Platform::current().to_string()), &name)?,
-            found => found,
+        let Some(program) = self.newest_program(&name)? else {
+            events(Event::Warning(format!(
+                "the credentials helper {name} is not in ~/.terraform.d/plugins, so {host} gets no \
+                 token. Install it, or remove the credentials_helper block from your CLI config"
+            )));
+            return Ok(None);
         };
-        let program = program.ok_or_else(|| {
-            error!(
-                "the credentials helper {name} is not in ~/.terraform.d/plugins. \
-                 Install it, or remove the credentials_helper block from your CLI config"
-            )
-        })?;
         let output = Command::new(&program)
             .args(&self.arguments)
             .args(["get", host])
@@ -96,5 +93,23 @@ impl Helper {
         let answer: Answer = serde_json::from_slice(&output.stdout)
             .map_err(|_| error!("{name} did not print a JSON object for {host}"))?;
         Ok(answer.token)
+    }
+
+    /// The file called `name` or `name_vVERSION` with the highest version; of equals, the first.
+    fn newest_program(&self, name: &str) -> Result<Option<PathBuf>> {
+        let platform = Platform::current().to_string();
+        let mut found = Vec::new();
+        for folder in self.folders.iter().flat_map(|it| [it.clone(), it.join(&platform)]) {
+            for file in names_in(&folder)? {
+                if let Some(suffix) = file.strip_prefix(name)
+                    && (suffix.is_empty() || suffix.starts_with(['_', '.']))
+                    && folder.join(&file).is_file()
+                {
+                    let version = suffix.strip_prefix("_v").and_then(|it| it.split('_').next());
+                    found.push((version.and_then(parse_version), folder.join(&file)));
+                }
+            }
+        }
+        Ok(found.into_iter().min_by(|(a, _), (b, _)| b.cmp(a)).map(|(_, program)| program))
     }
 }

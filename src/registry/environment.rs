@@ -3,6 +3,8 @@
 use std::collections::BTreeMap;
 use std::path::PathBuf;
 
+use crate::settings;
+
 pub(super) const NO_DOWNLOADS: &str = "PULUMI_DISABLE_AUTOMATIC_PLUGIN_ACQUISITION";
 
 /// A copy of the environment, in which an empty variable counts as unset.
@@ -10,8 +12,11 @@ pub(super) const NO_DOWNLOADS: &str = "PULUMI_DISABLE_AUTOMATIC_PLUGIN_ACQUISITI
 pub(super) struct Environment(BTreeMap<String, String>);
 
 impl Environment {
+    /// `PULUMI_HOME` is given its default if it is not set.
     pub fn current() -> Self {
+        let pulumi_home = settings::pulumi_home().map(|it| ("PULUMI_HOME".into(), it.into()));
         std::env::vars_os()
+            .chain(pulumi_home)
             .filter_map(|(name, value)| Some((name.into_string().ok()?, value.into_string().ok()?)))
             .collect()
     }

@@ -5,7 +5,7 @@ use std::{fmt, io};
 use super::Address;
 
 /// A failure, worded for the user: what was wanted, the cause and the way out.
-#[derive(Debug, thiserror::Error)]
+#[derive(Clone, Debug, thiserror::Error)]
 #[error("{0}")]
 pub struct Error(pub(super) String);
 

@@ -6,6 +6,9 @@ use std::path::Path;
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
+use base64::prelude::{BASE64_STANDARD, Engine};
+use flate2::read::MultiGzDecoder;
+use percent_encoding::percent_decode_str;
 use rustls_native_certs::load_certs_from_paths;
 use serde::de::DeserializeOwned;
 use ureq::http::{HeaderValue, Response, StatusCode, header};
@@ -16,7 +19,7 @@ use url::{Position, Url};
 use super::credentials::{Credentials, where_to_put_token};
 use super::environment::Environment;
 use super::error::{Error, Result, error};
-use super::{Event, Events, proxy};
+use super::{Event, Events, netrc, proxy};
 
 const MAX_DOCUMENT_BYTES: u64 = 16 << 20;
 const MAX_DOWNLOAD_BYTES: u64 = 2 << 30;
@@ -69,12 +72,6 @@ impl<'a> Http<'a> {
 
     /// Gets a document with the token for `host`. `None` means 404.
     pub fn json<T: DeserializeOwned>(&self, url: &Url, host: &str) -> Result<Option<Document<T>>> {
-        if url.scheme() != "https" {
-            return Err(error!(
-                "{host} points to {}, which is not HTTPS. Tell its operator",
-                redacted(url)
-            ));
-        }
         self.retry("TF_REGISTRY_DISCOVERY_RETRY", || {
             let Some((url, response)) = self.open(url, Some(host))? else {
                 return Ok(None);
@@ -99,7 +96,7 @@ impl<'a> Http<'a> {
     pub fn download(&self, url: &Url, path: &Path, what: &str) -> Result<()> {
         self.retry("TF_PROVIDER_DOWNLOAD_RETRY", || {
             let response = self.open_file(url)?;
-            let total = response.body().content_length();
+            let total = if is_gzipped(&response) { None } else { response.body().content_length() };
             let report = |done, total| {
                 let what = what.to_owned();
                 (self.events)(Event::Downloading { what, done, total });
@@ -153,14 +150,19 @@ impl<'a> Http<'a> {
     /// Follows redirects to a success or a 404. The token for `host` is not sent after the
     /// first redirect to another host or port.
     fn open(&self, start: &Url, host: Option<&str>) -> Attempt<Option<(Url, Response<Body>)>> {
+        let is_file = host.is_none();
         let mut host = host;
         let mut url = start.clone();
         for _ in 0..=MAX_REDIRECTS {
             let token = match host {
-                Some(host) => self.authorization(host)?,
+                Some(host) => self.bearer_authorization(host)?,
                 None => None,
             };
-            let response = self.send(&url, token.as_ref())?;
+            let authorization = match &token {
+                Some(token) => Some(token.clone()),
+                None => self.basic_authorization(&url, is_file)?,
+            };
+            let response = self.send(&url, authorization.as_ref())?;
             let status = response.status();
             if status.is_success() {
                 return Ok(Some((url, response)));
@@ -192,7 +194,7 @@ impl<'a> Http<'a> {
         .into())
     }
 
-    fn authorization(&self, host: &str) -> Result<Option<HeaderValue>> {
+    fn bearer_authorization(&self, host: &str) -> Result<Option<HeaderValue>> {
         let header = |token| {
             HeaderValue::try_from(format!("Bearer {token}")).map_err(|_| {
                 error!(
@@ -201,7 +203,20 @@ impl<'a> Http<'a> {
                 )
             })
         };
-        self.credentials.token(host)?.map(header).transpose()
+        self.credentials.token(host, self.events)?.map(header).transpose()
+    }
+
+    /// The user name and password in `url`, or else for a file those in `.netrc`.
+    fn basic_authorization(&self, url: &Url, is_file: bool) -> Result<Option<HeaderValue>> {
+        let pair: Vec<u8> = if !url.username().is_empty() || url.password().is_some() {
+            let encoded = format!("{}:{}", url.username(), url.password().unwrap_or_default());
+            percent_decode_str(&encoded).collect()
+        } else if is_file && let Some((login, password)) = netrc::login(url, self.environment)? {
+            format!("{login}:{password}").into()
+        } else {
+            return Ok(None);
+        };
+        Ok(HeaderValue::try_from(format!("Basic {}", BASE64_STANDARD.encode(pair))).ok())
     }
 
     fn send(&self, url: &Url, authorization: Option<&HeaderValue>) -> Attempt<Response<Body>> {
@@ -289,11 +304,16 @@ fn status_failure(
         (401 | 403, Some(host)) if had_token => {
             format!("It refused the token for {host}. Put a valid one {}", where_to_put_token(host))
         }
+        (401 | 403, _) if url.password().is_some() => {
+            "It refused the password in the URL. Check it, and percent-encode any `%`, `/`, `?` or `#`"
+                .to_owned()
+        }
         (401 | 403, Some(host)) => {
             format!("It needs a token. Put one {}", where_to_put_token(host))
         }
         (401 | 403, None) => "Tokens are never sent to a download URL or after a redirect to \
-                              another host, so it must work without one. Tell its operator"
+                              another host, so put a login for a download's host in ~/.netrc, or \
+                              tell its operator"
             .to_owned(),
         (429, _) => "It is limiting requests. Try again later, or use a mirror".to_owned(),
         _ => "Try again later, or tell its operator".to_owned(),
@@ -324,13 +344,19 @@ fn header_text(response: &Response<Body>, name: header::HeaderName) -> Option<&s
     response.headers().get(name)?.to_str().ok()
 }
 
+/// Some servers compress a reply although the request did not offer to accept that.
+fn is_gzipped(response: &Response<Body>) -> bool {
+    header_text(response, header::CONTENT_ENCODING)
+        .is_some_and(|it| it.eq_ignore_ascii_case("gzip"))
+}
+
 fn read(url: &Url, response: Response<Body>) -> Attempt<Vec<u8>> {
     let mut bytes = Vec::new();
     copy(url, response, &mut bytes, MAX_DOCUMENT_BYTES, |_| {})?;
     Ok(bytes)
 }
 
-/// Copies a body to `sink`. A read error is transient, and a write error is permanent.
+/// Copies a body to `sink`, decompressed. A read error is transient, and a write error is permanent.
 fn copy(
     url: &Url,
     response: Response<Body>,
@@ -339,7 +365,11 @@ fn copy(
     mut progress: impl FnMut(u64),
 ) -> Attempt<u64> {
     let announced = response.body().content_length().unwrap_or(0);
-    let mut body = response.into_body().into_reader();
+    let mut body: Box<dyn Read> = if is_gzipped(&response) {
+        Box::new(MultiGzDecoder::new(response.into_body().into_reader()))
+    } else {
+        Box::new(response.into_body().into_reader())
+    };
     let mut buffer = vec![0; 64 << 10];
     let mut done = 0;
     while announced.max(done) <= limit {

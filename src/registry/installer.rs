@@ -31,8 +31,8 @@ pub(super) struct Staged {
 }
 
 impl<'a> Installer<'a> {
-    pub fn new(environment: Environment, events: Events<'a>) -> Result<Self> {
-        Ok(Self { config: Config::load(&environment, events)?, environment, events })
+    pub fn new(environment: Environment, events: Events<'a>) -> Self {
+        Self { config: Config::load(&environment, events), environment, events }
     }
 
     pub fn http(&self) -> Http<'_> {
@@ -137,7 +137,12 @@ impl<'a> Installer<'a> {
 
     fn usable_cached(&self, entry: &Entry, pinned: &[String]) -> Result<Option<Cached>> {
         match entry.inspect(pinned)? {
-            Contents::Usable(cached) => return Ok(Some(cached)),
+            Contents::Usable(cached) => {
+                if let Some(failure) = &self.config.failure {
+                    self.warn(format!("using the cached provider without a CLI config: {failure}"));
+                }
+                return Ok(Some(cached));
+            }
             Contents::Nothing => {}
             Contents::Unusable => self.warn(format!(
                 "the cached copy in {} matches none of the checksums known for it, \
@@ -246,6 +251,7 @@ pub(super) fn stage(
             check(&checksums)?;
         }
         archive::unpack(archive, &folder).map_err(not_installable)?;
+        checksums.extend(checksum::of_archive_entries(archive, &folder)?);
     }
     checksums.insert(0, checksum::of_folder(&folder)?);
     check(&checksums)?;

@@ -19,6 +19,7 @@ mod hcl;
 mod http;
 mod installer;
 mod lock_file;
+mod netrc;
 mod platform;
 mod platform_checksums;
 mod proxy;
@@ -76,15 +77,17 @@ pub fn resolve(
     constraint: &Constraint,
     events: &dyn Fn(Event),
 ) -> Result<Installed, Error> {
-    Installer::new(Environment::current(), events)
-        .and_then(|installer| installer.resolve(address, constraint))
+    let installer = Installer::new(Environment::current(), events);
+    installer
+        .resolve(address, constraint)
         .map_err(|error| error.while_fetching(address, constraint))
 }
 
 /// Installs a pinned release. For a cached one this reads a few small files and nothing else.
 pub fn install(release: &Release, events: &dyn Fn(Event)) -> Result<Installed, Error> {
-    Installer::new(Environment::current(), events)
-        .and_then(|installer| installer.install(release))
+    let installer = Installer::new(Environment::current(), events);
+    installer
+        .install(release)
         .map_err(|error| error.while_fetching(&release.address, &release.version))
 }
 
@@ -94,15 +97,17 @@ pub fn prefetch(
     constraint: &Constraint,
     events: &dyn Fn(Event),
 ) -> Result<Installed, Error> {
-    Installer::new(Environment::current().allowing_downloads(), events)
-        .and_then(|installer| installer.resolve(address, constraint))
+    let installer = Installer::new(Environment::current().allowing_downloads(), events);
+    installer
+        .resolve(address, constraint)
         .map_err(|error| error.while_fetching(address, constraint))
 }
 
 /// Like [`install`], but downloads even if automatic plugin acquisition is disabled. For commands.
 pub fn prefetch_pinned(release: &Release, events: &dyn Fn(Event)) -> Result<Installed, Error> {
-    Installer::new(Environment::current().allowing_downloads(), events)
-        .and_then(|installer| installer.install(release))
+    let installer = Installer::new(Environment::current().allowing_downloads(), events);
+    installer
+        .install(release)
         .map_err(|error| error.while_fetching(&release.address, &release.version))
 }
 
@@ -112,8 +117,10 @@ pub fn newest(
     constraint: &Constraint,
     events: &dyn Fn(Event),
 ) -> Result<Version, Error> {
-    Installer::new(Environment::current().allowing_downloads(), events)
-        .and_then(|installer| installer.catalog(address, &installer.http()).choose(constraint, &[]))
+    let installer = Installer::new(Environment::current().allowing_downloads(), events);
+    installer
+        .catalog(address, &installer.http())
+        .choose(constraint, &[])
         .map_err(|error| error.while_fetching(address, constraint))
 }
 
@@ -123,8 +130,8 @@ pub fn checksums_for(
     platforms: &[Platform],
     events: &dyn Fn(Event),
 ) -> Result<Vec<String>, Error> {
-    Installer::new(Environment::current().allowing_downloads(), events)
-        .and_then(|installer| platform_checksums::extend(&installer, release, platforms))
+    let installer = Installer::new(Environment::current().allowing_downloads(), events);
+    platform_checksums::extend(&installer, release, platforms)
         .map_err(|error| error.while_fetching(&release.address, &release.version))
 }
 
@@ -137,8 +144,8 @@ pub fn mirror(
     folder: &Path,
     events: &dyn Fn(Event),
 ) -> Result<Vec<PathBuf>, Error> {
-    Installer::new(Environment::current().allowing_downloads(), events)
-        .and_then(|installer| export::write(&installer, address, constraint, platforms, folder))
+    let installer = Installer::new(Environment::current().allowing_downloads(), events);
+    export::write(&installer, address, constraint, platforms, folder)
         .map_err(|error| error.while_fetching(address, constraint))
 }
 

@@ -27,7 +27,9 @@ pub(super) fn for_url(url: &Url, environment: &Environment) -> Result<Option<Pro
             variable.to_ascii_uppercase()
         )
     };
-    (either_case(&variable).map(|proxy| Proxy::new(proxy.trim()).map_err(invalid))).transpose()
+    // As in Terraform, a SOCKS 5 proxy resolves host names under either scheme.
+    let parse = |text: &str| Proxy::new(&text.trim().replacen("socks5://", "socks5h://", 1));
+    either_case(&variable).map(|text| parse(text).map_err(invalid)).transpose()
 }
 
 /// Loopback requests bypass the proxy, which would connect to its own machine.

@@ -3,10 +3,18 @@
 use std::time::{Duration, SystemTime};
 
 use pgp::composed::{Deserializable, DetachedSignature, SignedPublicKey, SignedPublicSubKey};
+use pgp::errors::Error as PgpError;
 use pgp::packet::{Signature, SignatureType};
 use pgp::types::{ExpirationDuration, KeyDetails, Tag, Timestamp};
 
-use super::error::{Result, error};
+/// Why a signature is not accepted.
+#[derive(Debug, PartialEq, Eq)]
+pub(super) enum Rejection {
+    /// No listed, unrevoked key made it over the text.
+    Invalid,
+    /// The signature or its key cannot be read, which says nothing about the text. With the cause.
+    Uncheckable(String),
+}
 
 /// The key that made a valid signature.
 #[derive(Debug)]
@@ -17,25 +25,65 @@ pub(super) struct Signer {
 }
 
 /// Checks that one of `armored_keys`, or a signing subkey of one, made `signature` over `text`.
-pub(super) fn verify(text: &[u8], signature: &[u8], armored_keys: &[&str]) -> Result<Signer> {
+pub(super) fn verify(
+    text: &[u8],
+    signature: &[u8],
+    armored_keys: &[&str],
+) -> Result<Signer, Rejection> {
     let signatures: Vec<_> = DetachedSignature::from_bytes_many(signature)
         .into_iter()
-        .flat_map(|signatures| signatures.map_while(std::result::Result::ok))
+        .flat_map(|signatures| signatures.map_while(Result::ok))
         .collect();
     if signatures.is_empty() {
-        return Err(error!("it is not an OpenPGP signature"));
+        return Err(Rejection::Uncheckable("it is not an OpenPGP signature".into()));
     }
-    let keys: Vec<_> = armored_keys
-        .iter()
-        .filter_map(|armor| SignedPublicKey::from_string_many(armor).ok())
-        .flat_map(|(keys, _)| keys.map_while(std::result::Result::ok))
-        .collect();
-    if keys.is_empty() {
-        return Err(error!("the registry lists no readable signing key"));
+    let keys_by_armor: Vec<_> = armored_keys.iter().map(|armor| read_keys(armor)).collect();
+    let pairs = (keys_by_armor.iter().flatten())
+        .flat_map(|key| signatures.iter().map(move |detached| (key, &detached.signature)));
+    // A registry may list a key twice: as it was when it expired, and renewed.
+    let signers = pairs.clone().filter_map(|(key, signature)| signed_by(key, signature, text));
+    if let Some(signer) = signers.min_by_key(|signer| signer.expired) {
+        return Ok(signer);
     }
-    let mut pairs = (keys.iter()).flat_map(|key| signatures.iter().map(move |it| (key, it)));
-    pairs.find_map(|(key, detached)| signed_by(key, &detached.signature, text)).ok_or_else(|| {
-        error!("no unrevoked key that the registry lists made it over these checksums")
+    if let Some(cause) =
+        pairs.into_iter().find_map(|(key, it)| unsupported_algorithm(key, it, text))
+    {
+        return Err(Rejection::Uncheckable(format!("Trestle does not support its key's {cause}")));
+    }
+    let has_issuer =
+        |key: &SignedPublicKey| signatures.iter().any(|it| is_issuer(key, &it.signature));
+    if keys_by_armor.iter().any(Vec::is_empty) && !keys_by_armor.iter().flatten().any(has_issuer) {
+        return Err(Rejection::Uncheckable(
+            "Trestle cannot read a key that the registry lists".into(),
+        ));
+    }
+    Err(Rejection::Invalid)
+}
+
+fn read_keys(armor: &str) -> Vec<SignedPublicKey> {
+    let parsed = SignedPublicKey::from_string_many(armor).into_iter();
+    parsed.flat_map(|(keys, _)| keys.map_while(Result::ok)).collect()
+}
+
+/// Whether `signature` claims to be by `key` or one of its subkeys.
+fn is_issuer(key: &SignedPublicKey, signature: &Signature) -> bool {
+    let subkeys = key.public_subkeys.iter().map(|subkey| subkey.key.legacy_key_id());
+    let mut ids = subkeys.chain([key.primary_key.legacy_key_id()]);
+    ids.any(|id| signature.issuer_key_id().contains(&&id))
+}
+
+/// The algorithm or curve that the OpenPGP library lacks to check `signature` against `key`, if any.
+fn unsupported_algorithm(
+    key: &SignedPublicKey,
+    signature: &Signature,
+    text: &[u8],
+) -> Option<String> {
+    let by_subkeys = key.public_subkeys.iter().map(|subkey| signature.verify(&subkey.key, text));
+    by_subkeys.chain([signature.verify(&key.primary_key, text)]).find_map(|outcome| match outcome {
+        Err(PgpError::Unsupported { message, .. } | PgpError::Unimplemented { message, .. }) => {
+            Some(message)
+        }
+        _ => None,
     })
 }
 
@@ -102,6 +150,7 @@ fn has_expired(start: Timestamp, lifetime: Option<ExpirationDuration>) -> bool {
 
 /// The files in `signature/` come from GnuPG: one RSA key with a signing subkey, exported when
 /// expired, extended, with its subkey revoked and revoked, and a signature by each over `TEXT`.
+/// `brainpool.*` are a key on a curve that the OpenPGP library lacks, and its signature.
 #[cfg(test)]
 mod tests {
     use super::*;
@@ -109,6 +158,8 @@ mod tests {
     const TEXT: &[u8] = b"checksums\n";
     const BY_PRIMARY: &[u8] = include_bytes!("signature/primary.sig");
     const BY_SUBKEY: &[u8] = include_bytes!("signature/subkey.sig");
+    const BY_BRAINPOOL: &[u8] = include_bytes!("signature/brainpool.sig");
+    const BRAINPOOL: &str = include_str!("signature/brainpool.asc");
     const EXPIRED: &str = include_str!("signature/expired.asc");
     const EXTENDED: &str = include_str!("signature/extended.asc");
     const REVOKED_SUBKEY: &str = include_str!("signature/revoked-subkey.asc");
@@ -128,6 +179,13 @@ mod tests {
     }
 
     #[test]
+    fn a_renewed_key_outranks_its_expired_copy() {
+        for keys in [[EXPIRED, EXTENDED], [EXTENDED, EXPIRED]] {
+            assert!(!verify(TEXT, BY_PRIMARY, &keys).unwrap().expired);
+        }
+    }
+
+    #[test]
     fn any_listed_key_will_do_and_the_primary_is_named() {
         let signer = verify(TEXT, BY_SUBKEY, &["junk", &EXTENDED.replace('\n', "\r\n")]).unwrap();
         assert_eq!(signer.key_id, "19D61247F4EA261F");
@@ -136,13 +194,15 @@ mod tests {
     #[test]
     fn failures_name_the_cause() {
         for (text, signature, key, cause) in [
-            (&b"altered\n"[..], BY_PRIMARY, EXTENDED, "no unrevoked key"),
-            (b"altered\n", BY_SUBKEY, EXTENDED, "no unrevoked key"),
+            (&b"altered\n"[..], BY_PRIMARY, EXTENDED, "Invalid"),
+            (b"altered\n", BY_SUBKEY, EXTENDED, "Invalid"),
             (TEXT, b"<html>", EXTENDED, "not an OpenPGP signature"),
             (TEXT, &BY_PRIMARY[..100], EXTENDED, "not an OpenPGP signature"),
-            (TEXT, BY_PRIMARY, "", "no readable signing key"),
+            (TEXT, BY_PRIMARY, "", "cannot read a key"),
+            (TEXT, BY_BRAINPOOL, BRAINPOOL, "does not support its key's curve"),
+            (TEXT, BY_PRIMARY, BRAINPOOL, "Invalid"),
         ] {
-            let message = verify(text, signature, &[key]).unwrap_err().to_string();
+            let message = format!("{:?}", verify(text, signature, &[key]).unwrap_err());
             assert!(message.contains(cause), "{message}");
         }
     }

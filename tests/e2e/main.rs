@@ -15,6 +15,7 @@ mod imports;
 mod lifecycle;
 mod limits;
 mod oracle;
+mod packages;
 mod protocols;
 mod provider_results;
 mod registry;

@@ -1,7 +1,9 @@
 //! Providers from a loopback registry and mirror, which OpenTofu installs from too.
 
+mod lock_file;
 mod publishing;
 mod server;
+mod setups;
 
 use std::path::Path;
 

@@ -26,7 +26,9 @@ fn widget() -> Address {
 impl Home {
     fn new() -> Self {
         let folder = tempfile::tempdir().unwrap();
-        let variables = BTreeMap::from([("HOME", folder.path().display().to_string())]);
+        let root = folder.path().display().to_string();
+        let variables =
+            BTreeMap::from([("PULUMI_HOME", format!("{root}/.pulumi")), ("HOME", root)]);
         let home = Self { folder, variables, warnings: RefCell::default() };
         home.configure(r#"filesystem_mirror { path = "~/mirror" }"#);
         home
@@ -62,7 +64,7 @@ impl Home {
                 self.warnings.borrow_mut().push(warning);
             }
         };
-        work(&Installer::new(self.variables.clone().into_iter().collect(), &events)?)
+        work(&Installer::new(self.variables.clone().into_iter().collect(), &events))
     }
 
     fn resolve(&self, constraint: &str) -> Result<Installed> {
@@ -140,6 +142,22 @@ fn a_cached_release_needs_no_source() {
     assert_eq!(home.install(&release).unwrap(), "content");
     assert_eq!(home.resolve("~> 1").unwrap().release, release);
     assert_eq!(home.warnings.take(), [""; 0]);
+}
+
+#[test]
+fn a_cached_release_needs_no_config_and_any_other_names_its_fault() {
+    let home = Home::new();
+    home.packed("1.0.0", &this_platform(), "content");
+    let release = home.resolve("").unwrap().release;
+    for (text, cause) in
+        [(&b"direct {"[..], "line 1"), (b"\xff\xfe#\0", "is in UTF-16. Save it as UTF-8")]
+    {
+        fs::write(home.path(".tofurc"), text).unwrap();
+        assert_eq!(home.install(&release).unwrap(), "content");
+        home.warned(cause);
+        assert_eq!(home.resolve("~> 1").unwrap().release, release);
+        assert_fails(home.resolve("2.0.0"), cause);
+    }
 }
 
 #[test]
@@ -227,7 +245,8 @@ fn a_config_that_leaves_no_source_is_named() {
 #[test]
 fn a_mirror_made_by_terraform_is_pointed_out() {
     let home = Home::new();
-    fs::create_dir_all(home.path("mirror/registry.terraform.io/hashicorp/random")).unwrap();
+    fs::create_dir_all(home.path("mirror/registry.terraform.io/hashicorp/random/1.0.0/a_b"))
+        .unwrap();
     let result = home.with(|it| it.resolve(&"random".parse()?, &Constraint::default()));
     assert_fails(result, "Ask for registry.terraform.io/hashicorp/random");
 }

@@ -7,6 +7,7 @@ use semver::Version;
 
 use super::{Location, Package, Source};
 use crate::registry::archive::names_in;
+use crate::registry::constraint::parse_version;
 use crate::registry::error::Result;
 use crate::registry::{Address, Platform, checksum};
 
@@ -20,34 +21,52 @@ pub fn archive_name(address: &Address, version: &Version, platform: &Platform) -
 }
 
 impl FilesystemMirror<'_> {
+    pub fn has_provider(&self) -> bool {
+        self.packages().is_ok_and(|packages| !packages.is_empty())
+    }
+
     /// Every package of the provider, archives first, since both kinds of checksum apply to them.
     fn packages(&self) -> Result<Vec<(Version, Platform, Location)>> {
-        let folder = self.address.folder_in(&self.root);
-        let names = names_in(&folder)?;
-        let mut packages = Vec::new();
-        for name in &names {
-            if let Some((version, platform)) = self.parse_archive_name(name) {
-                packages.push((version, platform, Location::Archive(folder.join(name))));
-            }
-        }
-        for (name, version) in names.iter().filter_map(|it| Some((it, it.parse().ok()?))) {
-            for target in names_in(&folder.join(name))? {
-                if let Ok(platform) = target.parse() {
-                    let location = Location::Folder(folder.join(name).join(target));
-                    packages.push((Version::clone(&version), platform, location));
+        let (mut archives, mut unpacked) = (Vec::new(), Vec::new());
+        for folder in self.provider_folders()? {
+            for name in names_in(&folder)? {
+                let path = folder.join(&name);
+                if let Some((version, platform)) = self.parse_archive_name(&name) {
+                    archives.push((version, platform, Location::Archive(path)));
+                } else if let Some(version) = parse_version(&name) {
+                    for target in names_in(&path)? {
+                        let build = path.join(&target);
+                        if let Ok(platform) = target.parse()
+                            && build.is_dir()
+                        {
+                            unpacked.push((version.clone(), platform, Location::Folder(build)));
+                        }
+                    }
                 }
             }
         }
-        Ok(packages)
+        archives.extend(unpacked);
+        Ok(archives)
+    }
+
+    /// The folders `HOST/NAMESPACE/TYPE`, in any letter case.
+    fn provider_folders(&self) -> Result<Vec<PathBuf>> {
+        let mut folders = vec![self.root.clone()];
+        for part in [self.address.host(), self.address.namespace(), self.address.name()] {
+            for parent in std::mem::take(&mut folders) {
+                let names = names_in(&parent)?.into_iter();
+                let same = names.filter(|name| name.eq_ignore_ascii_case(part));
+                folders.extend(same.map(|name| parent.join(name)));
+            }
+        }
+        Ok(folders)
     }
 
     fn parse_archive_name(&self, name: &str) -> Option<(Version, Platform)> {
-        let prefix = self.address.file_prefix();
-        let (start, rest) = name.split_at_checked(prefix.len())?;
-        let rest = rest.strip_prefix('_')?.strip_suffix(".zip")?;
-        let (version, platform) = rest.split_once('_')?;
-        (start.eq_ignore_ascii_case(&prefix))
-            .then_some((version.parse().ok()?, platform.parse().ok()?))
+        let name = name.to_ascii_lowercase();
+        let rest = name.strip_prefix(&self.address.file_prefix())?.strip_prefix('_')?;
+        let (version, platform) = rest.strip_suffix(".zip")?.split_once('_')?;
+        Some((parse_version(version)?, platform.parse().ok()?))
     }
 }
 

@@ -9,6 +9,7 @@ use serde::{Deserialize, Serialize};
 use url::{Position, Url};
 
 use super::{Location, Package, Source, null_as_empty};
+use crate::registry::constraint::parse_version;
 use crate::registry::error::Result;
 use crate::registry::http::{Document, Http, redacted, resolve_link, with_path};
 use crate::registry::{Address, Platform};
@@ -53,7 +54,7 @@ impl Source for NetworkMirror<'_> {
     fn versions(&self) -> Result<Vec<Version>> {
         let index = self.get::<Versions>("index")?;
         let names = index.iter().flat_map(|it| it.content.versions.keys());
-        Ok(names.filter_map(|name| name.parse().ok()).collect())
+        Ok(names.filter_map(|name| parse_version(name)).collect())
     }
 
     fn package(&self, version: &Version, platform: &Platform) -> Result<Option<Package>> {

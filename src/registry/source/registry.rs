@@ -12,9 +12,11 @@ use url::Url;
 use super::{Location, Package, Source, null_as_empty};
 use crate::registry::address::OPENTOFU_REGISTRY;
 use crate::registry::checksum::OF_ARCHIVE;
+use crate::registry::constraint::parse_version;
 use crate::registry::environment::Environment;
 use crate::registry::error::{Result, error};
 use crate::registry::http::{Document, Http, redacted, resolve_link, with_path};
+use crate::registry::signature::Rejection;
 use crate::registry::{Address, Event, Events, Platform, signature};
 
 const TAMPERING_ADVICE: &str = "The release may have been tampered with, so nothing was installed. \
@@ -23,7 +25,9 @@ const TAMPERING_ADVICE: &str = "The release may have been tampered with, so noth
 /// The registry that a provider's address names.
 pub struct Registry<'a> {
     pub address: &'a Address,
-    /// The API's base URL: from a `host` block of the CLI config, or else from service discovery.
+    /// The `providers.v1` of a `host` block in the CLI config, which takes the place of discovery.
+    pub configured_base: Option<&'a str>,
+    /// The API's base URL, once it is known.
     pub base: OnceCell<Url>,
     pub http: &'a Http<'a>,
     pub environment: &'a Environment,
@@ -94,7 +98,7 @@ impl Source for Registry<'_> {
             self.warn(format!("the registry says: {warning}"));
         }
         let listed = content.versions.iter();
-        Ok(listed.filter_map(|it| it.version.parse().ok()).collect())
+        Ok(listed.filter_map(|it| parse_version(&it.version)).collect())
     }
 
     fn package(&self, version: &Version, platform: &Platform) -> Result<Option<Package>> {
@@ -148,7 +152,18 @@ impl Registry<'_> {
         let host = self.address.host();
         let url = Url::parse(&format!("https://{host}/.well-known/terraform.json"))
             .map_err(|cause| error!("{host} is not a host name ({cause})"))?;
-        let found = self.http.json::<Services>(&url, host)?;
+        let base = match self.configured_base {
+            Some(link) => resolve_link(&url, link).map_err(|_| {
+                error!("the `host` block for {host} in the CLI config needs a web URL in `providers.v1`")
+            })?,
+            None => self.discover(&url)?,
+        };
+        Ok(self.base.get_or_init(|| base))
+    }
+
+    fn discover(&self, url: &Url) -> Result<Url> {
+        let host = self.address.host();
+        let found = self.http.json::<Services>(url, host)?;
         let Some((path, url)) = found.and_then(|it| Some((it.content.providers?, it.url))) else {
             return Err(error!(
                 "{host} is not a provider registry: {url} is missing or has no `providers.v1`. \
@@ -156,7 +171,13 @@ impl Registry<'_> {
             ));
         };
         let base = resolve_link(&url, &path)?;
-        Ok(self.base.get_or_init(|| base))
+        if base.scheme() != "https" {
+            return Err(error!(
+                "{host} points to {}, which is not HTTPS. Tell its operator",
+                redacted(&base)
+            ));
+        }
+        Ok(base)
     }
 
     fn check_signature(&self, download: &Download, url: &Url, sums: &[u8]) -> Result<()> {
@@ -176,8 +197,19 @@ impl Registry<'_> {
             return Ok(());
         }
         let url = resolve_link(url, &download.shasums_signature_url)?;
-        let signer = signature::verify(sums, &self.http.bytes(&url)?, &keys).map_err(|cause| {
-            error!("the signature {} is not valid: {cause}. {TAMPERING_ADVICE}", redacted(&url))
+        let signer = signature::verify(sums, &self.http.bytes(&url)?, &keys).map_err(|rejection| {
+            let url = redacted(&url);
+            match rejection {
+                Rejection::Invalid => error!(
+                    "the signature {url} is not valid: no unrevoked key that the registry lists \
+                     made it over these checksums. {TAMPERING_ADVICE}"
+                ),
+                Rejection::Uncheckable(cause) => error!(
+                    "the signature {url} cannot be checked, so nothing was installed: {cause}. \
+                     Copy the provider to a folder with `tofu providers mirror`, and name that as \
+                     a filesystem_mirror"
+                ),
+            }
         })?;
         if signer.expired {
             let fact = format!("the signing key {} or its signature has expired", signer.key_id);

@@ -7,6 +7,7 @@ use std::sync::{Arc, LazyLock, Mutex};
 use std::thread;
 
 use bytes::Bytes;
+use flate2::{Compression, read::GzEncoder};
 use rcgen::{BasicConstraints, CertificateParams, CertifiedIssuer, DnType, IsCa, KeyPair};
 use rustls::crypto::aws_lc_rs;
 use rustls::pki_types::PrivatePkcs8KeyDer;
@@ -44,6 +45,8 @@ pub fn client() -> Sandbox {
 #[derive(Clone)]
 pub enum Reply {
     Body(Bytes),
+    /// With `Content-Encoding: gzip`, whatever the request accepts.
+    Gzipped(Bytes),
     /// With `Retry-After: 0`.
     Status(u16),
     Redirect(String),
@@ -61,7 +64,7 @@ impl From<Value> for Reply {
 
 #[derive(Clone, Debug)]
 pub struct Request {
-    /// `CONNECT` for a request to act as a proxy, after which the server answers as the target too.
+    /// `CONNECT` or `SOCKS HOST` for a request to act as a proxy, after which the server answers as the target too.
     pub path: String,
     pub authorization: Option<String>,
 }
@@ -148,7 +151,7 @@ impl Site {
     }
 }
 
-/// Answers one request.
+/// Answers one request. The first byte tells TLS from plain HTTP and from the two proxy protocols.
 fn serve_connection(mut socket: TcpStream, site: &Mutex<Site>) -> io::Result<()> {
     let mut first = [0];
     socket.peek(&mut first)?;
@@ -157,12 +160,46 @@ fn serve_connection(mut socket: TcpStream, site: &Mutex<Site>) -> io::Result<()>
         site.lock().unwrap().log.push(request);
         socket.write_all(b"HTTP/1.1 200 OK\r\n\r\n")?;
     }
+    if first == [5] {
+        let path = format!("SOCKS {}", accept_socks(&mut socket)?);
+        site.lock().unwrap().log.push(Request { path, authorization: None });
+    }
+    if first == *b"G" {
+        return respond(&mut socket, site);
+    }
     let mut stream = StreamOwned::new(ServerConnection::new(TLS.1.clone()).unwrap(), socket);
-    let request = read_request(&mut stream)?;
+    respond(&mut stream, site)?;
+    stream.conn.send_close_notify();
+    stream.flush()
+}
+
+/// Answers a SOCKS 5 handshake that gives its target by name, and returns the name.
+fn accept_socks(socket: &mut TcpStream) -> io::Result<String> {
+    let mut message = [0; 512];
+    let length = socket.read(&mut message)?;
+    assert_eq!(length, 2 + usize::from(message[1]));
+    socket.write_all(&[5, 0])?;
+    let length = socket.read(&mut message)?;
+    assert_eq!(message[..4], [5, 1, 0, 3]);
+    socket.write_all(&[5, 0, 0, 1, 127, 0, 0, 1, 0, 0])?;
+    Ok(String::from_utf8_lossy(&message[5..length - 2]).into_owned())
+}
+
+fn respond(stream: &mut (impl Read + Write), site: &Mutex<Site>) -> io::Result<()> {
+    let request = read_request(stream)?;
+    let mut compressed = Vec::new();
     let reply = site.lock().unwrap().answer(request);
     let (status, header, body) = match &reply {
         Reply::Status(status) => (*status, "Retry-After: 0".to_owned(), &[][..]),
         Reply::Redirect(url) => (302, format!("Location: {url}"), &[][..]),
+        Reply::Gzipped(body) => {
+            GzEncoder::new(&body[..], Compression::fast()).read_to_end(&mut compressed)?;
+            (
+                200,
+                "Content-Type: application/json\r\nContent-Encoding: gzip".to_owned(),
+                &compressed[..],
+            )
+        }
         Reply::Body(body) | Reply::Cut(body) | Reply::Stall(body) => {
             (200, "Content-Type: application/json".to_owned(), &body[..])
         }
@@ -178,8 +215,7 @@ fn serve_connection(mut socket: TcpStream, site: &Mutex<Site>) -> io::Result<()>
     if matches!(reply, Reply::Stall(_)) {
         stream.read_to_end(&mut Vec::new())?;
     }
-    stream.conn.send_close_notify();
-    stream.flush()
+    Ok(())
 }
 
 fn read_request(stream: &mut impl Read) -> io::Result<Request> {
