@@ -2,6 +2,8 @@
 
 use std::{env, path::PathBuf};
 
+use uzers::os::unix::UserExt;
+
 /// Where schemas are cached.
 pub const CACHE_DIR: &str = "TRESTLE_CACHE_DIR";
 /// A file to which each plugin process appends its conversation with the provider.
@@ -51,8 +53,13 @@ pub fn path(name: &str) -> Option<PathBuf> {
     env::var_os(name).filter(|value| !value.is_empty()).map(PathBuf::from)
 }
 
+/// Pulumi takes the home folder from the passwd entry, and from `HOME` only if there is none.
 pub fn pulumi_home() -> Option<PathBuf> {
-    path("PULUMI_HOME").or_else(|| Some(env::home_dir()?.join(".pulumi")))
+    path("PULUMI_HOME").or_else(|| {
+        let user = uzers::get_user_by_uid(uzers::get_current_uid());
+        let home = user.map(|user| user.home_dir().to_owned()).or_else(env::home_dir)?;
+        Some(home.join(".pulumi"))
+    })
 }
 
 pub fn cache_dir() -> Option<PathBuf> {

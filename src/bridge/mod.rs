@@ -167,7 +167,13 @@ impl Bridge {
             _ => "check the provider's version, and any `--include` or `--exclude`".into(),
         };
         let kind = if is_resource { "resource type" } else { "function" };
-        Error::Failed(format!("the provider {} has no {kind} `{token}`; {advice}", self.label()))
+        let mut problem =
+            format!("the provider {} has no {kind} `{token}`; {advice}", self.label());
+        if !self.config_was_checked.load(Ordering::Relaxed) {
+            problem += "\nThis provider was started from the stack's state. If `pulumi package add` \
+                        has changed the package since, run `pulumi up` once without `--refresh`.";
+        }
+        Error::Failed(problem)
     }
 
     fn label(&self) -> String {

@@ -6,6 +6,7 @@ use std::collections::BTreeSet;
 use semver::Version;
 use serde::{Deserialize, Serialize};
 use serde_json::{Value as Json, json};
+use sha2::{Digest, Sha256};
 
 use super::{Error, FileName, Package, Source, UNKNOWN_VERSION, check_format};
 
@@ -67,6 +68,16 @@ impl Package {
     pub fn to_value(&self) -> Vec<u8> {
         // Strings and lists of them cannot fail to serialize.
         serde_json::to_vec(&self.stored()).unwrap_or_default()
+    }
+
+    /// A short hash of the value, without the parts that differ between machines.
+    pub fn digest(&self) -> String {
+        let mut package = self.clone();
+        match &mut package.source {
+            Source::Remote { checksums, .. } => checksums.clear(),
+            Source::Local { fingerprint, .. } => *fingerprint = None,
+        }
+        hex::encode(&Sha256::digest(package.to_value())[..8])
     }
 
     pub(super) fn from_json(json: Json) -> Result<Self, Error> {

@@ -136,11 +136,7 @@ impl ResourceProvider for Service {
         let work = async {
             match request.into_inner().parameters.unwrap_or(Parameters::Args(Default::default())) {
                 Parameters::Args(given) => {
-                    let bridge = serving
-                        .parameterize(log, move |events| {
-                            loader::from_arguments(&given.args, events)
-                        })
-                        .await?;
+                    let bridge = serving.add(log, given.args).await?;
                     let package = bridge.package();
                     Ok((package.name.clone(), package.version.clone()))
                 }
@@ -205,7 +201,15 @@ impl ResourceProvider for Service {
     ) -> Reply<proto::CheckResponse> {
         let request = request.into_inner();
         let context = self.context(&request.urn);
-        let work = async { self.bridge().await?.check_config(&context, read(request.news)?).await };
+        let work = async {
+            let (bridge, olds) = (self.bridge().await?, read(request.olds)?);
+            let mut inputs = bridge.check_config(&context, read(request.news)?).await?;
+            if !self.serving.installation.is_wrapped() {
+                let is_stand_in = self.serving.installation.stands_in_for_go_bridge();
+                bridge.add_package_digest(&context.urn, &olds, &mut inputs, is_stand_in);
+            }
+            Ok(inputs)
+        };
         self.reply("CheckConfig", &context.urn, async { messages::checked(work.await) }).await
     }
 

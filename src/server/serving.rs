@@ -85,6 +85,19 @@ impl Serving {
         })
     }
 
+    /// Serves the package that a user's arguments ask for. Only a valid one reaches the lock file.
+    pub async fn add(&self, log: &Log, args: Vec<String>) -> Result<Arc<Bridge>, Error> {
+        let words = args.clone();
+        let bridge =
+            self.parameterize(log, move |events| loader::from_arguments(&words, events)).await?;
+        for warning in bridge.check_filters().await? {
+            log.event(Event::Warning(warning));
+        }
+        let package = bridge.package().clone();
+        load(log, move |events| loader::lock(&args, &package, events)).await?;
+        Ok(bridge)
+    }
+
     /// What SDKs need in order to reach `bridge` through this plugin.
     pub fn parameterization(&self, bridge: &Bridge) -> Option<Parameterization> {
         (!self.installation.is_wrapped()).then(|| Parameterization {

@@ -24,3 +24,34 @@ fn filters_take_patterns_and_report_what_matches_nothing() {
         [&random.token("Pet")]
     );
 }
+
+#[test]
+fn up_with_a_refresh_changes_over_to_a_wider_package() {
+    let random = Package::upstream("random");
+    let stack = Stack::with(&[&random.clone().include(&["random_pet"])]);
+    let through_explicit = json!({"provider": "${explicit}"});
+    let mut resources = json!({
+        "explicit": {"type": "pulumi:providers:random"},
+        "pet": {"type": "random:index:Pet"},
+        "other": {"type": "random:index:Pet", "options": through_explicit},
+    });
+    stack.resources(resources.clone()).up();
+
+    stack.add(&random.include(&["random_pet", "random_uuid"]));
+    resources["id"] = json!({"type": "random:index:Uuid"});
+    resources["otherId"] = json!({"type": "random:index:Uuid", "options": through_explicit});
+    let up = stack.resources(resources).pulumi(&["up", "--refresh"]).ok();
+    up.changed(json!({"explicit": "update", "id": "create", "otherId": "create"}));
+    stack.preview_is_empty();
+
+    // Providers as an older Trestle or the Go bridge stored them.
+    let file = stack.root("without.json");
+    let mut export = stack.pulumi(&["stack", "export"]).ok().json();
+    for resource in export["deployment"]["resources"].as_array_mut().unwrap() {
+        for side in ["inputs", "outputs"] {
+            resource.get_mut(side).and_then(Value::as_object_mut).map(|it| it.remove("__package"));
+        }
+    }
+    stack.pulumi(&["stack", "import", "--file", &stack.write(&file, export.to_string())]).ok();
+    stack.pulumi(&["up", "--expect-no-changes"]).ok().changed(json!({}));
+}

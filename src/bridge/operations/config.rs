@@ -13,7 +13,7 @@ use crate::{
         },
     },
     cty::{Schema, Value},
-    pulumi::{Properties, Property, Secrets},
+    pulumi::{Properties, Property, Secrets, Urn},
     quirks::Quirks,
     schema::config_method_token,
     translate::{Object, Shape, decode_config, encode_config, to_property, to_terraform},
@@ -23,6 +23,9 @@ const FROM_THE_STACK: &str = "\
 This config came from the stack's state, where the last `pulumi up` left it, and not from the \
 program. To renew it, correct the stack's config or the provider's inputs, then run `pulumi up` or \
 add `--run-program` to this command.";
+
+/// The provider input that holds [`crate::package::Package::digest`].
+const PACKAGE_KEY: &str = "__package";
 
 impl Bridge {
     /// The inputs to store for the provider.
@@ -40,6 +43,27 @@ impl Bridge {
         encode_config(&mut inputs, &object);
         inputs.extend(engine_keys);
         Ok(inputs)
+    }
+
+    /// Makes a change of the package a change of the provider's checked `inputs`.
+    ///
+    /// The engine hides the parameter value from DiffConfig. Without an update, `up --refresh`
+    /// would run the program on the provider that the refresh started, which has the old value.
+    ///
+    /// Gaining or losing the key is an update too. The engine hides that of a default provider, and
+    /// shows that of an explicit one. So an explicit provider gets the key only when it is created,
+    /// and not under the Go bridge's name, where going back must show no change.
+    pub fn add_package_digest(
+        &self,
+        urn: &Urn,
+        olds: &Properties,
+        inputs: &mut Properties,
+        is_stand_in: bool,
+    ) {
+        let is_default = urn.name() == "default" || urn.name().starts_with("default_");
+        if is_default || olds.contains_key(PACKAGE_KEY) || (olds.is_empty() && !is_stand_in) {
+            inputs.insert(PACKAGE_KEY.into(), Property::String(self.package.digest().into()));
+        }
     }
 
     /// Whether two configs that are written differently mean the same.
@@ -157,7 +181,7 @@ fn decode(inputs: &mut Properties, object: &Object) -> Properties {
     // Old CLIs send the package's name beside its parameter.
     let has_package_name =
         inputs.contains_key("parameterization") || object.by_name("name").is_none();
-    let keys = ["version", "pluginDownloadURL", "parameterization"].into_iter();
+    let keys = ["version", "pluginDownloadURL", "parameterization", PACKAGE_KEY].into_iter();
     let keys = keys.chain(has_package_name.then_some("name"));
     let engine_keys = keys.filter_map(|key| inputs.remove_entry(key)).collect();
     decode_config(inputs, object);

@@ -19,6 +19,15 @@ impl Bridge {
             .map_err(|fault| self.invalid_schema(fault))
     }
 
+    /// The warnings about `--include` and `--exclude`, or an error if they leave nothing in.
+    pub async fn check_filters(&self) -> Result<Vec<String>, Error> {
+        if !self.package.has_filters() {
+            return Ok(Vec::new());
+        }
+        let catalog = &*self.declared().await?.catalog;
+        self.package.check_filters(catalog).map_err(|error| Error::Failed(error.to_string()))
+    }
+
     /// The provider's name in Terraform programs.
     pub async fn terraform_name(&self) -> Result<&str, Error> {
         Ok(self.declared().await?.naming.prefix())
