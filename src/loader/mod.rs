@@ -49,7 +49,7 @@ pub fn from_arguments(args: &[String], events: &dyn Fn(Event)) -> Result<Loaded,
         }
     }
     let (package, executable) = pin(&arguments, |wanted| match Project::current() {
-        Some(project) => Pins::read(project, wanted)?.install(events),
+        Some(project) => Pins::read(project, wanted, events)?.install(events),
         None => Ok(registry::resolve(&wanted.address, &wanted.constraint, events)?),
     })?;
     load(package, |_| Ok(executable))
@@ -64,7 +64,8 @@ pub fn lock(args: &[String], package: &Package, events: &dyn Fn(Event)) -> Resul
         && let Some(wanted) = Requirement::of(&Arguments::parse(args)?)?
     {
         let release = release(address, &package.version, checksums)?;
-        Pins::read(project, wanted)?.record(release, events);
+        // `from_arguments` has given the warnings about reading.
+        Pins::read(project, wanted, &|_| ())?.record(release, events);
     }
     Ok(())
 }

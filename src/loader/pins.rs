@@ -34,8 +34,17 @@ enum Status<'a> {
 }
 
 impl Pins {
-    pub fn read(project: Project, wanted: Requirement) -> Result<Self, Error> {
-        let (declared, lock_file) = (project.requirements()?, LockFile::read(&project.folder)?);
+    pub fn read(
+        project: Project,
+        wanted: Requirement,
+        events: &dyn Fn(Event),
+    ) -> Result<Self, Error> {
+        // Pulumi has accepted the project file, so a stricter YAML parser must not stop the command.
+        let declared = project.requirements().unwrap_or_else(|cause| {
+            events(Event::Warning(format!("{cause}. The package is locked as if it were new")));
+            Vec::new()
+        });
+        let lock_file = LockFile::read(&project.folder)?;
         Ok(Self { project, wanted, declared, lock_file })
     }
 
@@ -152,7 +161,7 @@ mod tests {
             fs_err::write(LockFile::path_in(folder.path()), block).unwrap();
         }
         let project = Project::around(folder.path()).unwrap();
-        let mut pins = Pins::read(project, requirement(wanted)).unwrap();
+        let mut pins = Pins::read(project, requirement(wanted), &|_| ()).unwrap();
         pins.declared = declared.iter().map(|line| requirement(line)).collect();
         format!("{:?}", pins.status()).split('(').next().unwrap().to_owned()
     }

@@ -160,7 +160,7 @@ impl<'a> Http<'a> {
             };
             let authorization = match &token {
                 Some(token) => Some(token.clone()),
-                None => self.basic_authorization(&url, is_file)?,
+                None => self.basic_authorization(&url, is_file),
             };
             let response = self.send(&url, authorization.as_ref())?;
             let status = response.status();
@@ -207,16 +207,17 @@ impl<'a> Http<'a> {
     }
 
     /// The user name and password in `url`, or else for a file those in `.netrc`.
-    fn basic_authorization(&self, url: &Url, is_file: bool) -> Result<Option<HeaderValue>> {
+    fn basic_authorization(&self, url: &Url, is_file: bool) -> Option<HeaderValue> {
         let pair: Vec<u8> = if !url.username().is_empty() || url.password().is_some() {
             let encoded = format!("{}:{}", url.username(), url.password().unwrap_or_default());
             percent_decode_str(&encoded).collect()
-        } else if is_file && let Some((login, password)) = netrc::login(url, self.environment)? {
+        } else if is_file {
+            let (login, password) = netrc::login(url, self.environment, self.events)?;
             format!("{login}:{password}").into()
         } else {
-            return Ok(None);
+            return None;
         };
-        Ok(HeaderValue::try_from(format!("Basic {}", BASE64_STANDARD.encode(pair))).ok())
+        HeaderValue::try_from(format!("Basic {}", BASE64_STANDARD.encode(pair))).ok()
     }
 
     fn send(&self, url: &Url, authorization: Option<&HeaderValue>) -> Attempt<Response<Body>> {

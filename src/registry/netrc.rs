@@ -3,20 +3,28 @@
 use url::{Position, Url};
 
 use super::environment::Environment;
-use super::error::Result;
-use super::text_file;
+use super::{Event, Events, text_file};
 
 /// The login and password for the host of `url`. Only HTTPS gets them.
-pub(super) fn login(url: &Url, environment: &Environment) -> Result<Option<(String, String)>> {
-    let path = environment.path("NETRC").or_else(|| Some(environment.path("HOME")?.join(".netrc")));
-    let Some(path) = path.filter(|path| path.is_file()) else { return Ok(None) };
+pub(super) fn login(
+    url: &Url,
+    environment: &Environment,
+    events: Events,
+) -> Option<(String, String)> {
+    let path =
+        environment.path("NETRC").or_else(|| Some(environment.path("HOME")?.join(".netrc")))?;
     if url.scheme() != "https" {
-        return Ok(None);
+        return None;
     }
-    let words = words(&text_file::read_if_present(&path)?.unwrap_or_default());
+    // Most downloads need no login, so a file that cannot be read must not stop them.
+    let text = text_file::read_if_present(&path).unwrap_or_else(|cause| {
+        events(Event::Warning(format!("{cause}. Its logins are not used")));
+        None
+    });
+    let words = words(&text.unwrap_or_default());
     let hosts =
         [Position::AfterPort, Position::AfterHost].map(|end| &url[Position::BeforeHost..end]);
-    Ok(hosts.into_iter().find_map(|host| find(&words, host)))
+    hosts.into_iter().find_map(|host| find(&words, host))
 }
 
 /// The `default` entry is never used: a registry chooses the host, and would get its password.
