@@ -18,6 +18,7 @@ mod oracle;
 mod packages;
 mod protocols;
 mod provider_results;
+mod real_servers;
 mod registry;
 mod schemas;
 mod sdks;

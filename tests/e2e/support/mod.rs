@@ -7,6 +7,7 @@
 //! | Run `trestle` or anything else, off the network | [`Sandbox`] |
 //! | Name a Terraform provider | [`Package`] |
 //! | Have a cloud | [`Moto`], [`JsonStore`], [`TestCloud`] |
+//! | Have a real server | [`Postgres`], [`Kubernetes`] |
 //! | Ask OpenTofu | [`Tofu`] |
 //!
 //! ```
@@ -31,9 +32,11 @@ mod engine;
 mod events;
 pub mod grpc;
 mod json_store;
+mod kubernetes;
 mod moto;
 mod package;
 mod plugin;
+mod postgres;
 mod record;
 mod resource;
 mod run;
@@ -48,6 +51,7 @@ mod values;
 pub use serde_json::{Value, json};
 
 pub use self::{
-    json_store::*, moto::*, package::*, plugin::*, record::*, resource::*, run::*, sandbox::*,
-    stack::*, state::*, test_cloud::*, tofu::*, tools::*, values::*,
+    json_store::*, kubernetes::*, moto::*, package::*, plugin::*, postgres::*, record::*,
+    resource::*, run::*, sandbox::*, stack::*, state::*, test_cloud::*, tofu::*, tools::*,
+    values::*,
 };

@@ -18,6 +18,8 @@ impl Package {
     pub fn upstream(name: &str) -> Self {
         let version = match name {
             "aws" => "6.46.0",
+            "external" => "2.4.0",
+            "helm" => "3.1.2",
             "kubernetes" => "3.1.0",
             "local" => "2.9.0",
             "null" => "3.3.0",

@@ -1,6 +1,7 @@
 //! A scratch folder, and an environment that keeps every tool inside it and off the network.
 
 use std::collections::BTreeMap;
+use std::net::{TcpListener, TcpStream};
 use std::os::unix::fs::MetadataExt;
 use std::path::Path;
 use std::process::Command;
@@ -171,6 +172,16 @@ pub fn dead_url() -> String {
         socket
     });
     format!("http://{}", SOCKET.local_addr().unwrap())
+}
+
+/// A loopback port for a server that cannot choose its own. A connection that is left in TIME_WAIT
+/// on it keeps the system from giving it to another test, while the server can still bind it.
+pub fn reserved_port() -> u16 {
+    let listener = TcpListener::bind("127.0.0.1:0").unwrap();
+    let address = listener.local_addr().unwrap();
+    let _closed_last = TcpStream::connect(address).unwrap();
+    drop(listener.accept().unwrap());
+    address.port()
 }
 
 /// One schema cache for all tests, so that aws is asked for its schema once per build of Trestle.
