@@ -30,32 +30,6 @@ fn an_alias_moves_state_to_another_type_or_is_refused_before_any_change() {
     assert_eq!(cloud.count("fw_source"), 0);
 }
 
-#[test]
-#[cfg_attr(not(feature = "rival"), ignore = "needs scripts/test --rival")]
-fn the_go_bridges_state_moves_only_after_a_refresh() {
-    let sandbox = Sandbox::new();
-    let (cloud, fw) = (TestCloud::within(&sandbox), Package::test("fw"));
-    let go_bridge = Plugin::go_bridge(&sandbox, &fw);
-    go_bridge.configure(json!({})).unwrap();
-    let mut source =
-        go_bridge.create(&fw.token("Source"), "box", json!({"name": "box", "text": "kept"}));
-
-    let plugin = cloud.plugin(&fw);
-    let as_target = |source: &Resource| Resource {
-        urn: Resource::new(&fw.token("Target"), "box").urn,
-        ..source.clone()
-    };
-    let inputs = json!({"name": "box", "value": "kept"});
-    let refusal = plugin.preview(&as_target(&source), inputs.clone()).unwrap_err().message;
-    assert!(refusal.contains("`pulumi refresh` first"), "{refusal}");
-
-    plugin.refresh(&mut source).unwrap();
-    let mut target = as_target(&source);
-    assert_eq!(plugin.up(&mut target, inputs).unwrap().op, "update");
-    assert_eq!(target.outputs["value"], "kept");
-    assert_eq!(cloud.calls("update").len(), 0);
-}
-
 /// This release declares one move, from the old rule type to the new, and then declines it.
 #[test]
 fn a_move_that_aws_refuses_is_reported_in_its_words() {

@@ -1,8 +1,8 @@
 //! Providers from a loopback registry and mirror, which OpenTofu installs from too.
 
 mod lock_file;
-mod publishing;
-mod server;
+pub mod publishing;
+pub mod server;
 mod setups;
 
 use std::path::Path;
@@ -81,13 +81,17 @@ fn checksums_in(text: &str) -> Vec<&str> {
 }
 
 /// The parameter value that a plugin's schema gives to SDKs.
-fn parameter_of(plugin: &Plugin) -> String {
+pub fn parameter_of(plugin: &Plugin) -> String {
     let encoded = text(&plugin.schema()["parameterization"]["parameter"]);
     String::from_utf8(BASE64_STANDARD.decode(encoded).unwrap()).unwrap()
 }
 
 /// Starts `executable` as an SDK that holds `parameter` does, and has it make a resource.
-fn create_through(sandbox: &Sandbox, executable: &str, parameter: &str) -> Result<(), RpcError> {
+pub fn create_through(
+    sandbox: &Sandbox,
+    executable: &str,
+    parameter: &str,
+) -> Result<(), RpcError> {
     let plugin = Plugin::launch(sandbox, executable);
     let value = BASE64_STANDARD.encode(parameter);
     let value = json!({"name": "random", "version": "3.9.0", "value": value});
@@ -144,17 +148,6 @@ fn the_pins_are_opentofus_and_hold_on_another_machine() {
     let refusal = create_through(&third, TRESTLE, &parameter).unwrap_err().message;
     assert!(refusal.contains("not among those pinned"), "{refusal}");
     assert_eq!(cached(&third), [""; 0]);
-}
-
-#[test]
-#[cfg_attr(not(feature = "rival"), ignore = "needs scripts/test --rival")]
-fn the_go_bridge_reads_a_pinned_value_and_shares_the_cache() {
-    let (server, sandbox) = (Server::with(&REAL), client());
-    let mut plugin = Plugin::launch(&sandbox, TRESTLE);
-    plugin.parameterize(&[&server.address(), "3.9.0"]).unwrap();
-    server.requests();
-    create_through(&sandbox, &tool("bin/go-bridge"), &parameter_of(&plugin)).unwrap();
-    assert!(server.requests().iter().all(|request| request.path != ARCHIVE));
 }
 
 #[test]

@@ -1,7 +1,9 @@
 //! Moving a stack between the Go bridge and Trestle.
 
 mod arguments;
+mod downloads;
 mod resources;
+mod set_diffs;
 
 use std::collections::BTreeSet;
 
