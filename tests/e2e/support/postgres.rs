@@ -27,9 +27,13 @@ impl Postgres {
         let (sandbox, port) = (Sandbox::new(), reserved_port());
         let password_file = sandbox.write("password", PASSWORD);
         let is_root = geteuid().is_root();
-        let installation = if is_root { copy_for_nobody(&sandbox) } else { tool("postgresql") };
+        if is_root {
+            give_work_folder_to_nobody(&sandbox);
+        }
+        // Only the real path is open to other users.
+        let bin = fs::canonicalize(tool("postgresql/bin")).unwrap();
         let command = |program: &str| {
-            let mut command = sandbox.command(&format!("{installation}/bin/{program}"));
+            let mut command = sandbox.command(&bin.join(program).to_string_lossy());
             command.args(["-D", "data"]);
             if is_root {
                 command.uid(NOBODY).gid(NOBODY);
@@ -83,11 +87,7 @@ impl Drop for Postgres {
     }
 }
 
-/// Gives the sandbox's `work` folder to [`NOBODY`], with a copy of PostgreSQL in it, because root's
-/// tools are closed to other users. Returns the copy's path.
-fn copy_for_nobody(sandbox: &Sandbox) -> String {
-    sandbox.run("cp", &["-RP", &tool("postgresql"), "postgresql"]).ok();
-    sandbox.run("chown", &["-Rh", &format!("{NOBODY}:{NOBODY}"), "."]).ok();
+fn give_work_folder_to_nobody(sandbox: &Sandbox) {
+    std::os::unix::fs::chown(sandbox.path(""), Some(NOBODY), Some(NOBODY)).unwrap();
     fs::set_permissions(sandbox.root(""), PermissionsExt::from_mode(0o755)).unwrap();
-    sandbox.path("postgresql")
 }
