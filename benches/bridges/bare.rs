@@ -1,5 +1,5 @@
-//! The floor: a client that sends a provider the fewest calls that give a plan, with no TLS and no
-//! logs, and neither builds nor reads a value while it is measured.
+//! A lower bound: a client that sends a provider the fewest calls that give a plan, with no TLS and
+//! no logs, and neither builds nor reads a value while it is measured.
 
 use std::io::{BufRead, BufReader};
 use std::process::{Child, Stdio};
@@ -72,7 +72,7 @@ impl Provider {
 
     /// Creates a resource, and makes sure that the script then plans no change for it. Both configs
     /// are flat and in Terraform's spelling.
-    pub fn rehearse(&self, config: &Value, type_name: &str, arguments: &Value) -> Script {
+    pub fn prepare_script(&self, config: &Value, type_name: &str, arguments: &Value) -> Script {
         let schemas = self.ask(&Call::schema());
         let config = json!({"config": object(&schemas["provider"], config)});
         let configure = ["ValidateProviderConfig", "ConfigureProvider"];

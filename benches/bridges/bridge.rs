@@ -22,8 +22,9 @@ pub struct Bridge {
 }
 
 impl Bridge {
-    pub fn trestle(binary: &str) -> Self {
-        Self { name: "trestle", version: TRESTLE_VERSION, binary: binary.into() }
+    pub fn trestle(binary: &str) -> std::io::Result<Self> {
+        let binary = fs_err::canonicalize(binary)?.display().to_string();
+        Ok(Self { name: "trestle", version: TRESTLE_VERSION, binary })
     }
 
     pub fn go() -> Self {
@@ -31,7 +32,7 @@ impl Bridge {
         Self { name: "terraform-provider", version: GO_BRIDGE_VERSION, binary }
     }
 
-    /// Installs the bridge on a machine of its own, to serve the whole of a provider.
+    /// Installs the bridge in a new sandbox, to serve the whole of a provider.
     pub fn install(&self, provider: &str, cloud: Option<&Moto>) -> Installation {
         let sandbox = sandbox(cloud);
         sandbox.link_plugin(&self.binary, self.name, self.version);
@@ -47,7 +48,7 @@ impl Bridge {
     }
 }
 
-/// A test's sandbox, less the settings that only make tests quicker.
+/// A test's sandbox, without the settings that only make tests quicker.
 pub fn sandbox(cloud: Option<&Moto>) -> Sandbox {
     let sandbox = cloud.map_or_else(Sandbox::new, Moto::sandbox);
     sandbox.unset("GOGC").unset("TRESTLE_CACHE_DIR");

@@ -13,6 +13,8 @@ use crate::workloads::{self, Workload};
 
 pub const TRESTLE: &str = "Trestle";
 pub const TRESTLE_COLD: &str = "Trestle, cold";
+pub const BASELINE: &str = "Baseline";
+pub const BASELINE_COLD: &str = "Baseline, cold";
 pub const GO: &str = "Go bridge";
 pub const GO_COLD: &str = "Go bridge, cold";
 pub const BARE: &str = "Bare client";
@@ -22,21 +24,30 @@ pub const BARE_COLD: &str = "Bare client, cold";
 pub type Outcome = (Figures, Option<Value>);
 pub type Contestant = (&'static str, Box<dyn FnMut() -> Outcome>);
 
+#[derive(Clone)]
 pub struct Bridges {
     pub trestle: Bridge,
+    /// Another build of Trestle.
+    pub baseline: Option<Bridge>,
     pub go: Option<Bridge>,
 }
 
+/// A bridge, with its contestant's name when warm and when cold.
+type Entrant<'a> = (&'a Bridge, &'static str, &'static str);
+
 impl Bridges {
     /// For a provider that the Go bridge cannot serve.
-    fn alone(&self) -> Self {
-        Self { trestle: self.trestle.clone(), go: None }
+    fn without_go(&self) -> Self {
+        Self { go: None, ..self.clone() }
     }
 
-    /// Each bridge that takes part, with its name when warm and when cold.
-    fn each(&self) -> impl Iterator<Item = (&Bridge, &'static str, &'static str)> {
-        let go = self.go.iter().map(|go| (go, GO, GO_COLD));
-        [(&self.trestle, TRESTLE, TRESTLE_COLD)].into_iter().chain(go)
+    fn trestles(&self) -> impl Iterator<Item = Entrant<'_>> {
+        let baseline = self.baseline.iter().map(|baseline| (baseline, BASELINE, BASELINE_COLD));
+        [(&self.trestle, TRESTLE, TRESTLE_COLD)].into_iter().chain(baseline)
+    }
+
+    fn each(&self) -> impl Iterator<Item = Entrant<'_>> {
+        self.trestles().chain(self.go.iter().map(|go| (go, GO, GO_COLD)))
     }
 }
 
@@ -51,20 +62,20 @@ pub const CASES: &[Case] = &[
     Case { name: "preview", set_up: preview },
     Case { name: "launch", set_up: launch },
     Case { name: "four-providers", set_up: four_providers },
-    Case { name: "diff-role", set_up: |it| each_diff(it, &workloads::role(), 100) },
-    Case { name: "diff-bucket", set_up: |it| each_diff(it, &workloads::bucket(), 30) },
-    Case { name: "diff-security-group", set_up: |it| each_diff(it, &workloads::security_group(), 20) },
-    Case { name: "diff-ip-set", set_up: |it| each_diff(it, &workloads::ip_set(1_000), 4) },
-    Case { name: "diff-web-acl", set_up: |it| each_diff(it, &workloads::web_acl(), 1) },
-    Case { name: "pets", set_up: |it| all_diffs(it, &workloads::pet(), 1_000) },
-    Case { name: "pets-x10", set_up: |it| all_diffs(it, &Workload { bare: None, ..workloads::pet() }, 10_000) },
-    Case { name: "set", set_up: |it| all_diffs(&it.alone(), &workloads::growing_set(1_000), 10) },
-    Case { name: "set-x10", set_up: |it| all_diffs(&it.alone(), &workloads::growing_set(10_000), 10) },
-    Case { name: "value", set_up: |it| all_diffs(it, &workloads::large_value(1_000_000), 1) },
-    Case { name: "value-x10", set_up: |it| all_diffs(it, &workloads::large_value(10_000_000), 1) },
+    Case { name: "diff-role", set_up: |it| mean_per_diff(it, &workloads::role(), 100) },
+    Case { name: "diff-bucket", set_up: |it| mean_per_diff(it, &workloads::bucket(), 30) },
+    Case { name: "diff-security-group", set_up: |it| mean_per_diff(it, &workloads::security_group(), 20) },
+    Case { name: "diff-ip-set", set_up: |it| mean_per_diff(it, &workloads::ip_set(1_000), 4) },
+    Case { name: "diff-web-acl", set_up: |it| mean_per_diff(it, &workloads::web_acl(), 1) },
+    Case { name: "pets", set_up: |it| total_of_diffs(it, &workloads::pet(), 1_000) },
+    Case { name: "pets-x10", set_up: |it| total_of_diffs(it, &Workload { bare: None, ..workloads::pet() }, 10_000) },
+    Case { name: "set", set_up: |it| total_of_diffs(&it.without_go(), &workloads::growing_set(1_000), 10) },
+    Case { name: "set-x10", set_up: |it| total_of_diffs(&it.without_go(), &workloads::growing_set(10_000), 10) },
+    Case { name: "value", set_up: |it| total_of_diffs(it, &workloads::large_value(1_000_000), 1) },
+    Case { name: "value-x10", set_up: |it| total_of_diffs(it, &workloads::large_value(10_000_000), 1) },
 ];
 
-/// From launch to the whole aws schema received.
+/// From launch to the whole aws schema received. A cold run leaves the cache filled.
 fn schema(bridges: &Bridges) -> Vec<Contestant> {
     let run = |installation: &Installation| {
         let call = Call::new("GetSchema", "GetSchemaRequest", &json!({}));
@@ -74,10 +85,8 @@ fn schema(bridges: &Bridges) -> Vec<Contestant> {
         });
         (figures, Some(outline(&text(&reply("GetSchemaResponse", &schema)["schema"]))))
     };
-    let [cold, warm] = [(); 2].map(|()| bridges.trestle.install("aws", None));
-    run(&warm);
     let (sandbox, package) = (sandbox(None), Package::upstream("aws"));
-    let floor = move || {
+    let bare_client = move || {
         let (figures, _provider) = measure(&[], || {
             let provider = bare::Provider::launch(&sandbox, &package);
             provider.send(&bare::Call::schema());
@@ -85,11 +94,13 @@ fn schema(bridges: &Bridges) -> Vec<Contestant> {
         });
         (figures, None)
     };
-    let mut contestants: Vec<Contestant> = vec![
-        (BARE_COLD, Box::new(floor)),
-        (TRESTLE_COLD, emptied(cold.clone(), move || run(&cold))),
-        (TRESTLE, Box::new(move || run(&warm))),
-    ];
+    let mut contestants: Vec<Contestant> = vec![(BARE_COLD, Box::new(bare_client))];
+    for (bridge, warm_name, cold_name) in bridges.trestles() {
+        let installation = bridge.install("aws", None);
+        let copy = installation.clone();
+        contestants.push((cold_name, emptied(installation.clone(), move || run(&copy))));
+        contestants.push((warm_name, Box::new(move || run(&installation))));
+    }
     if let Some(go) = bridges.go.as_ref().map(|go| go.install("aws", None)) {
         contestants.push((GO, Box::new(move || run(&go))));
     }
@@ -166,7 +177,7 @@ impl Deployed {
         Call::preview(&Resource { urn, ..self.resource.clone() }, &self.inputs, &self.checked)
     }
 
-    /// From the launch of so many plugins, one after the other, to the first Diff of each.
+    /// From the launch of `plugins` plugins, one after the other, to the first Diff of each.
     fn launch(&self, plugins: usize) -> Outcome {
         let calls = self.calls();
         let (figures, sessions) = measure(&[], || {
@@ -176,7 +187,7 @@ impl Deployed {
         (figures, verdict(sessions.iter().map(|(replies, _)| replies)))
     }
 
-    /// So many previews in a running plugin, one at a time.
+    /// `count` previews in a running plugin, one at a time.
     fn diffs(&self, session: &Session, count: usize) -> Outcome {
         let previews = Vec::from_iter((0..count).map(|_| self.calls()));
         let (figures, replies) = measure(&[session.plugin.pid()], || {
@@ -209,21 +220,21 @@ fn verdict<'a>(replies: impl Iterator<Item = &'a [Bytes; 2]>) -> Option<Value> {
 }
 
 /// The bare client's version of [`Deployed`].
-struct Floor {
+struct BareDeployed {
     sandbox: Sandbox,
     package: Package,
     script: bare::Script,
     _cloud: Option<Moto>,
 }
 
-impl Floor {
+impl BareDeployed {
     fn new(workload: &Workload) -> Option<Self> {
         let (type_name, arguments) = workload.bare.as_ref()?;
         let cloud = cloud_for(workload);
         let (sandbox, package) = (sandbox(cloud.as_ref()), Package::upstream(workload.provider));
         let config = workloads::bare_config(cloud.as_ref(), &package);
         let provider = bare::Provider::launch(&sandbox, &package);
-        let script = provider.rehearse(&config, type_name, arguments);
+        let script = provider.prepare_script(&config, type_name, arguments);
         Some(Self { sandbox, package, script, _cloud: cloud })
     }
 
@@ -258,19 +269,22 @@ impl Floor {
     }
 }
 
-/// From launch to the first Diff answered, for a role.
+/// From launch to the first Diff answered, for a role. A cold run leaves the cache filled.
 fn launch(bridges: &Bridges) -> Vec<Contestant> {
     let role = workloads::role();
     let deploy = |bridge| Deployed::new(bridge, &role).0;
-    let [cold, warm] = [&bridges.trestle; 2].map(deploy);
-    let cold_floor = Rc::new(Floor::new(&role).unwrap());
-    let warm_floor = cold_floor.clone();
+    let cold_bare = Rc::new(BareDeployed::new(&role).unwrap());
+    let warm_bare = cold_bare.clone();
     let mut contestants: Vec<Contestant> = vec![
-        (BARE_COLD, Box::new(move || cold_floor.launch(true))),
-        (BARE, Box::new(move || warm_floor.launch(false))),
-        (TRESTLE_COLD, emptied(cold.installation.clone(), move || cold.launch(1))),
-        (TRESTLE, Box::new(move || warm.launch(1))),
+        (BARE_COLD, Box::new(move || cold_bare.launch(true))),
+        (BARE, Box::new(move || warm_bare.launch(false))),
     ];
+    for (bridge, warm_name, cold_name) in bridges.trestles() {
+        let cold = Rc::new(deploy(bridge));
+        let warm = cold.clone();
+        contestants.push((cold_name, emptied(cold.installation.clone(), move || cold.launch(1))));
+        contestants.push((warm_name, Box::new(move || warm.launch(1))));
+    }
     if let Some(go) = bridges.go.as_ref().map(deploy) {
         contestants.push((GO, Box::new(move || go.launch(1))));
     }
@@ -287,7 +301,7 @@ fn four_providers(bridges: &Bridges) -> Vec<Contestant> {
 
 /// The total for `count` previews in a process that has served little else. With random, which
 /// starts quickly, every round has a new process.
-fn all_diffs(bridges: &Bridges, workload: &Workload, count: usize) -> Vec<Contestant> {
+fn total_of_diffs(bridges: &Bridges, workload: &Workload, count: usize) -> Vec<Contestant> {
     let restarts = workload.provider == "random";
     let mut contestants = Vec::from_iter(bridges.each().map(|(bridge, name, _)| -> Contestant {
         let (deployed, mut session) = Deployed::new(bridge, workload);
@@ -299,15 +313,15 @@ fn all_diffs(bridges: &Bridges, workload: &Workload, count: usize) -> Vec<Contes
         };
         (name, Box::new(run))
     }));
-    if let Some(floor) = Floor::new(workload) {
-        contestants.push((BARE, Box::new(move || floor.diffs(count))));
+    if let Some(bare) = BareDeployed::new(workload) {
+        contestants.push((BARE, Box::new(move || bare.diffs(count))));
     }
     contestants
 }
 
 /// The mean of `count` previews.
-fn each_diff(bridges: &Bridges, workload: &Workload, count: usize) -> Vec<Contestant> {
-    let contestants = all_diffs(bridges, workload, count).into_iter();
+fn mean_per_diff(bridges: &Bridges, workload: &Workload, count: usize) -> Vec<Contestant> {
+    let contestants = total_of_diffs(bridges, workload, count).into_iter();
     Vec::from_iter(contestants.map(|(name, mut run)| -> Contestant {
         let mean = move || {
             let (mut figures, answer) = run();

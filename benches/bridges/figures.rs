@@ -42,16 +42,16 @@ impl Series {
     }
 
     /// Such as `12.3 ms`.
-    pub fn middle(&self) -> String {
+    pub fn median_text(&self) -> String {
         let (scale, unit) = self.unit();
         format!("{} {unit}", three_digits(self.median() / scale))
     }
 
     /// Such as `12.3 ms (11.9–14.0)`.
     pub fn with_range(&self) -> String {
-        let [least, .., most] = self.sorted[..] else { return self.middle() };
+        let [least, .., most] = self.sorted[..] else { return self.median_text() };
         let [least, most] = [least, most].map(|value| three_digits(value / self.unit().0));
-        format!("{} ({least}–{most})", self.middle())
+        format!("{} ({least}–{most})", self.median_text())
     }
 
     fn unit(&self) -> (f64, &'static str) {

@@ -7,6 +7,7 @@ mod bare;
 mod bridge;
 mod cases;
 mod figures;
+mod machine;
 mod meter;
 mod report;
 #[allow(dead_code, unused_imports, reason = "the tests use the rest")]
@@ -26,7 +27,7 @@ use self::bridge::Bridge;
 use self::cases::{Bridges, CASES, Case};
 use self::report::{Record, Report};
 
-/// Measures Trestle and the Go bridge in turns, and prints Markdown tables
+/// Measures Trestle and the Go bridge in turns, and prints the figures of docs/performance.md
 #[derive(Parser)]
 #[command(bin_name = "scripts/bench")]
 struct Options {
@@ -36,7 +37,7 @@ struct Options {
     /// How often each contestant runs each case
     #[arg(long, default_value_t = 3, value_parser = clap::value_parser!(u32).range(1..))]
     rounds: u32,
-    /// A contestant that has spent this long on a case sits out its other rounds
+    /// A contestant that has spent this long on a case skips its remaining rounds
     #[arg(long, default_value = "45s", value_parser = humantime::parse_duration)]
     patience: Duration,
     /// Leave out the Go bridge, as when tuning
@@ -45,26 +46,45 @@ struct Options {
     /// Measure this build of Trestle
     #[arg(long, value_name = "PATH", default_value = support::TRESTLE, hide_default_value = true)]
     trestle: String,
+    /// Also measure this other build of Trestle, such as the last release, and compare the two
+    #[arg(long, value_name = "PATH")]
+    baseline: Option<String>,
     /// Cargo passes this to every benchmark.
     #[arg(long, hide = true)]
     bench: bool,
 }
 
+impl Options {
+    /// The command that repeats this run, without the paths of this machine.
+    fn command(&self) -> String {
+        let (rounds, patience) = (self.rounds, self.patience.as_secs());
+        let mut words = vec!["scripts/bench".to_owned()];
+        words.extend(self.cases.clone());
+        words.push(format!("--rounds {rounds} --patience {patience}s"));
+        words.extend(self.alone.then(|| "--alone".into()));
+        words.extend(self.baseline.is_some().then(|| "--baseline PATH".into()));
+        words.join(" ")
+    }
+}
+
 fn main() -> io::Result<ExitCode> {
     let options = Options::parse();
-    let trestle = Bridge::trestle(&fs_err::canonicalize(&options.trestle)?.to_string_lossy());
-    let bridges = Bridges { trestle, go: (!options.alone).then(Bridge::go) };
+    let bridges = Bridges {
+        trestle: Bridge::trestle(&options.trestle)?,
+        baseline: options.baseline.as_deref().map(Bridge::trestle).transpose()?,
+        go: (!options.alone).then(Bridge::go),
+    };
     let is_wanted =
         |case: &&Case| options.cases.is_empty() || options.cases.iter().any(|it| it == case.name);
     let (mut records, mut failed) = (Vec::new(), Vec::new());
     for case in CASES.iter().filter(is_wanted) {
-        // One case that fails does not cost the figures of the others.
+        // A case that fails must not lose the figures of the others.
         match std::panic::catch_unwind(|| run(case, &bridges, &options)) {
             Ok(results) => records.extend(results),
             Err(_) => failed.push(case.name),
         }
     }
-    io::stdout().write_all(Report(records).render().as_bytes())?;
+    io::stdout().write_all(Report(records).render(&options.command()).as_bytes())?;
     if !failed.is_empty() {
         eprintln!("These cases failed: {}", failed.join(", "));
         return Ok(ExitCode::FAILURE);

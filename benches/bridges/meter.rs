@@ -9,7 +9,7 @@ use std::time::{Duration, Instant};
 
 use crate::figures::{Figures, Metric};
 
-/// A process that ends by itself loses at most this much of its life from the count.
+/// The time between samples. What a process uses after its last sample is not counted.
 const INTERVAL: Duration = Duration::from_millis(20);
 
 /// Runs `work`, and measures the processes that it starts and the trees of those in `running`.
@@ -54,7 +54,7 @@ struct Member {
 #[derive(Default)]
 struct Tree {
     members: BTreeMap<u32, Member>,
-    /// Every process that has been judged, member or not.
+    /// Every process that has been looked at, whether or not it is a member.
     seen: BTreeSet<u32>,
     peak_bytes: f64,
 }

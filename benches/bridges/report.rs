@@ -1,8 +1,9 @@
 //! The results, as Markdown tables.
 
-use crate::cases::{BARE, GO, GO_COLD, TRESTLE, TRESTLE_COLD};
+use crate::cases::{BASELINE, BASELINE_COLD, GO, GO_COLD, TRESTLE, TRESTLE_COLD};
 use crate::figures::Metric::{self, *};
 use crate::figures::{Figures, Series, three_digits};
+use crate::machine;
 
 /// Every run of one contestant in one case.
 pub struct Record {
@@ -11,29 +12,33 @@ pub struct Record {
     pub runs: Vec<Figures>,
 }
 
-/// The title, the case, the metric, Trestle's contestant and its rival, and the least that the
-/// rival's figure should be as a multiple of Trestle's.
-type Goal = (&'static str, &'static str, Metric, [&'static str; 2], f64);
+/// The contestants of Trestle, the baseline and the Go bridge that a row compares.
+type Contestants = [&'static str; 3];
 
+const WARM: Contestants = [TRESTLE, BASELINE, GO];
+const COLD: Contestants = [TRESTLE_COLD, BASELINE_COLD, GO_COLD];
+/// Without the CLI, the Go bridge has no cache, and so only one contestant.
+const COLD_PLUGIN: Contestants = [TRESTLE_COLD, BASELINE_COLD, GO];
+
+/// The title, the case, the metric and the contestants of each row of the comparisons.
 #[rustfmt::skip]
-const GOALS: &[Goal] = &[
-    ("GetSchema for aws, cold", "schema", Wall, [TRESTLE_COLD, GO], 20.0),
-    ("GetSchema for aws, warm", "schema", Wall, [TRESTLE, GO], 100.0),
-    ("`pulumi preview`, every cache empty", "preview", Wall, [TRESTLE_COLD, GO_COLD], 10.0),
-    ("`pulumi preview`, caches filled", "preview", Wall, [TRESTLE, GO], 2.5),
-    ("Launch to first Diff, cold", "launch", Wall, [TRESTLE_COLD, GO], 1.5),
-    ("Launch to first Diff, warm", "launch", Wall, [TRESTLE, GO], 4.0),
-    ("The same, against a bare client", "launch", Wall, [TRESTLE, BARE], 1.0 / 1.15),
-    ("Plugin's peak memory, serving resources", "preview", PluginMemory, [TRESTLE, GO], 10.0),
-    ("Plugin's peak memory, serving GetSchema", "schema", PluginMemory, [TRESTLE_COLD, GO], 10.0),
-    ("Tree's peak memory, four aws providers", "four-providers", TreeMemory, [TRESTLE, GO], 2.0),
-    ("Plugin's CPU for Check and Diff: a role", "diff-role", PluginCpu, [TRESTLE, GO], 10.0),
-    ("The same: a bucket", "diff-bucket", PluginCpu, [TRESTLE, GO], 10.0),
-    ("The same: a security group of 50 rules", "diff-security-group", PluginCpu, [TRESTLE, GO], 10.0),
-    ("The same: an IP set of 1,000 addresses", "diff-ip-set", PluginCpu, [TRESTLE, GO], 10.0),
-    ("The same: a web ACL", "diff-web-acl", PluginCpu, [TRESTLE, GO], 10.0),
-    ("Check and Diff of 1,000 `random_pet`", "pets", Wall, [TRESTLE, GO], 2.0),
-    ("Stack file", "preview", StackFile, [TRESTLE, GO], 1.0),
+const ROWS: &[(&str, &str, Metric, Contestants)] = &[
+    ("GetSchema for aws, cold", "schema", Wall, COLD_PLUGIN),
+    ("GetSchema for aws, warm", "schema", Wall, WARM),
+    ("`pulumi preview`, every cache empty", "preview", Wall, COLD),
+    ("`pulumi preview`, caches filled", "preview", Wall, WARM),
+    ("Launch to first Diff, cold", "launch", Wall, COLD_PLUGIN),
+    ("Launch to first Diff, warm", "launch", Wall, WARM),
+    ("Plugin's peak memory, serving resources", "preview", PluginMemory, WARM),
+    ("Plugin's peak memory, serving GetSchema", "schema", PluginMemory, COLD_PLUGIN),
+    ("Tree's peak memory, four aws providers", "four-providers", TreeMemory, WARM),
+    ("Plugin's CPU for Check and Diff: a role", "diff-role", PluginCpu, WARM),
+    ("Plugin's CPU for Check and Diff: a bucket", "diff-bucket", PluginCpu, WARM),
+    ("Plugin's CPU for Check and Diff: 50 security group rules", "diff-security-group", PluginCpu, WARM),
+    ("Plugin's CPU for Check and Diff: 1,000 IP addresses", "diff-ip-set", PluginCpu, WARM),
+    ("Plugin's CPU for Check and Diff: a web ACL", "diff-web-acl", PluginCpu, WARM),
+    ("Check and Diff of 1,000 `random_pet`", "pets", Wall, WARM),
+    ("Stack file", "preview", StackFile, WARM),
 ];
 
 /// Cases that have a twin of ten times the size, named with `-x10`.
@@ -46,15 +51,37 @@ const SCALED: &[(&str, &str)] = &[
 pub struct Report(pub Vec<Record>);
 
 impl Report {
-    /// The tables, with the rows for which there are results.
-    pub fn render(&self) -> String {
-        let goals = GOALS.iter().filter_map(|goal| self.goal(goal));
+    /// The last section of docs/performance.md, with the rows for which there are results.
+    pub fn render(&self, command: &str) -> String {
+        let against_go = ROWS.iter().filter_map(|&(title, case, metric, [ours, _, go])| {
+            let (ours, go) = (self.series(case, ours, metric)?, self.series(case, go, metric)?);
+            Some(comparison(title, &ours, &go, go.median() / ours.median()))
+        });
+        let against_baseline = ROWS.iter().filter_map(|&(title, case, metric, [ours, old, _])| {
+            let (ours, old) = (self.series(case, ours, metric)?, self.series(case, old, metric)?);
+            Some(comparison(title, &ours, &old, ours.median() / old.median()))
+        });
         let growth =
             SCALED.iter().flat_map(|scaled| [TRESTLE, GO].map(|it| self.growth(scaled, it)));
         [
-            table("Work | Trestle | Go bridge | Ratio | Goal", goals),
-            table("Growth | Bridge | Wall time | Plugin CPU | Plugin memory", growth.flatten()),
+            format!("## Figures\n\nFrom `{command}`, on {}.\n", machine::description()),
             table(
+                "Against the Go bridge",
+                "Work | Trestle | Go bridge | Go bridge ÷ Trestle",
+                against_go,
+            ),
+            table(
+                "Against the baseline",
+                "Work | Trestle | Baseline | Trestle ÷ baseline",
+                against_baseline,
+            ),
+            table(
+                "At ten times the size",
+                "Growth | Bridge | Wall time | Plugin CPU | Plugin memory",
+                growth.flatten(),
+            ),
+            table(
+                "Every figure",
                 "Case | Who | Rounds | Wall time | Plugin CPU | Provider CPU | Tree CPU \
                  | Plugin memory | Tree memory",
                 self.0.iter().map(details),
@@ -68,15 +95,6 @@ impl Report {
         Series::of(metric, &record.runs)
     }
 
-    fn goal(&self, &(title, case, metric, contestants, goal): &Goal) -> Option<Vec<String>> {
-        let [ours, theirs] = contestants.map(|it| self.series(case, it, metric));
-        let (ours, theirs) = (ours?, theirs?);
-        let ratio = theirs.median() / ours.median();
-        let verdict = if ratio >= goal { "met" } else { "**missed**" };
-        let goal = format!("{}, {verdict}", (goal * 100.0).round() / 100.0);
-        Some(vec![title.into(), ours.middle(), theirs.middle(), three_digits(ratio), goal])
-    }
-
     fn growth(&self, &(title, case): &(&str, &str), contestant: &str) -> Option<Vec<String>> {
         let mut row = vec![title.to_owned(), contestant.to_owned()];
         for metric in [Wall, PluginCpu, PluginMemory] {
@@ -88,6 +106,10 @@ impl Report {
     }
 }
 
+fn comparison(title: &str, ours: &Series, theirs: &Series, ratio: f64) -> Vec<String> {
+    vec![title.into(), ours.median_text(), theirs.median_text(), three_digits(ratio)]
+}
+
 fn details(record: &Record) -> Vec<String> {
     let metrics = [Wall, PluginCpu, ProviderCpu, TreeCpu, PluginMemory, TreeMemory];
     let cells = metrics.map(|it| Series::of(it, &record.runs).map(|series| series.with_range()));
@@ -95,11 +117,12 @@ fn details(record: &Record) -> Vec<String> {
     start.into_iter().chain(cells.map(Option::unwrap_or_default)).collect()
 }
 
-/// Nothing, if there are no rows.
-fn table(heading: &str, rows: impl Iterator<Item = Vec<String>>) -> String {
+/// A section that holds one table, or nothing if there are no rows.
+fn table(title: &str, heading: &str, rows: impl Iterator<Item = Vec<String>>) -> String {
     let body = String::from_iter(rows.map(|cells| format!("| {} |\n", cells.join(" | "))));
     if body.is_empty() {
         return body;
     }
-    format!("| {heading} |\n|{}\n{body}\n", "---|".repeat(heading.split('|').count()))
+    let rule = "---|".repeat(heading.split('|').count());
+    format!("\n### {title}\n\n| {heading} |\n|{rule}\n{body}")
 }
