@@ -14,7 +14,7 @@ fn files(case: &str) -> [String; 2] {
     ["trace", "recording"].map(|file| format!("{folder}/{file}.jsonl"))
 }
 
-/// Runs `trestle trace`, which must end with `code`, and gives its output and then its errors.
+/// Runs `trestle trace`, which must end with `code`, and returns its stdout followed by its stderr.
 #[track_caller]
 fn trace(code: i32, args: &[&str], input: &str) -> String {
     let home = tempfile::tempdir().unwrap();
@@ -22,7 +22,7 @@ fn trace(code: i32, args: &[&str], input: &str) -> String {
     command.arg("trace").args(args).env_clear().env("HOME", home.path()).current_dir(&home);
     command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped());
     let mut child = command.spawn().unwrap();
-    // It may end without reading.
+    // The command may exit without reading its input.
     child.stdin.take().unwrap().write_all(input.as_bytes()).ok();
     let output = child.wait_with_output().unwrap();
     let text = String::from_utf8([output.stdout, output.stderr].concat()).unwrap();
@@ -30,7 +30,7 @@ fn trace(code: i32, args: &[&str], input: &str) -> String {
     text
 }
 
-/// The calls of a trace that Trestle has just answered in the same way again.
+/// The calls of a trace that has been replayed with no differences.
 struct Replayed(Vec<Value>);
 
 impl Replayed {

@@ -140,7 +140,7 @@ fn replay(args: Replay, out: &mut dyn io::Write) -> Result<Verdict> {
         }
     };
     let mut config = pairs("--config", "KEY=VALUE", &args.config)?;
-    // As `pulumi config` spells it, a key has the package's name before it.
+    // Accept keys as `pulumi config` spells them, such as `aws:region`.
     config.iter_mut().for_each(|(key, _)| drop(key.drain(..key.rfind(':').map_or(0, |at| at + 1))));
     let options = Options {
         answers,
@@ -158,7 +158,7 @@ fn replay(args: Replay, out: &mut dyn io::Write) -> Result<Verdict> {
     runtime.block_on(trace::replay(&trace, &options, Output { to: out, as_json: json }))
 }
 
-/// The error does not quote the word, which may be a credential.
+/// Splits each word at its first `=`. The error does not quote the word, which may be a credential.
 fn pairs(flag: &str, form: &str, words: &[String]) -> Result<Vec<(String, String)>> {
     let pair = |word: &String| match word.split_once('=') {
         Some((left, right)) if !left.is_empty() => Ok((left.to_owned(), right.to_owned())),

@@ -20,7 +20,7 @@ pub struct Secrets {
 }
 
 impl Secrets {
-    /// Notes every string under a secret mark. The engine's own `__` keys are no user's values.
+    /// Notes every string under a secret mark. Skips the internal `__` keys.
     pub fn learn(&mut self, properties: &Properties) {
         let visible = properties.iter().filter(|(key, _)| !is_internal(key));
         visible.for_each(|(_, property)| self.learn_under(property, false));

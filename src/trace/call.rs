@@ -1,4 +1,4 @@
-//! What an entry of a trace says.
+//! Reads an entry of a trace as a gRPC call.
 
 use std::time::Duration;
 
@@ -34,7 +34,7 @@ pub struct Call<'a> {
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Service {
     Provider,
-    /// The engine, as programs call it.
+    /// The resource monitor: the engine's service that programs call.
     Monitor,
     Other,
 }
@@ -62,7 +62,7 @@ impl<'a> Call<'a> {
         Ok(Self { line: *line, service, method, request, response, entry: json })
     }
 
-    /// A call to Configure that this one takes for granted.
+    /// A Configure call with `request`, for a trace that lacks the one that came before this call.
     pub fn configure(self, request: &'a Json) -> Self {
         Self { method: "Configure", request, response: &Json::Null, ..self }
     }
@@ -76,7 +76,7 @@ impl<'a> Call<'a> {
         self.service == Service::Provider && !self.is_under_way()
     }
 
-    /// Whether it is a program's request, which says what provider instance should serve it.
+    /// Whether it is a program's request to the engine. Those name the provider instance to use.
     pub fn names_its_provider(&self) -> bool {
         self.service == Service::Monitor
             && matches!(self.method, "RegisterResource" | "ReadResource" | "Invoke")
@@ -130,14 +130,18 @@ impl<'a> Call<'a> {
         self.entry["metadata"]["name"].as_str()
     }
 
+    /// The message of a failed call, without its status code.
     pub fn error(&self) -> Option<&'a str> {
         let error = self.entry["errors"][0].as_str()?;
         Some(error.split_once(" desc = ").map_or(error, |(_, description)| description))
     }
 
-    /// The engine asks for much that a provider need not have.
+    /// Whether the status is UNIMPLEMENTED, which is how a provider declines an optional method.
     pub fn is_unimplemented(&self) -> bool {
-        self.entry["errors"][0].as_str().is_some_and(|it| it.contains("code = Unimplemented"))
+        // A trace has the status only as Go prints it: `rpc error: code = CODE desc = MESSAGE`.
+        let error = self.entry["errors"][0].as_str().unwrap_or_default();
+        let status = error.split_once(" desc = ").map_or(error, |(status, _)| status);
+        status.split_once("code = ").is_some_and(|(_, code)| code.starts_with("Unimplemented"))
     }
 
     pub fn duration(&self) -> Option<Duration> {

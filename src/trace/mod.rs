@@ -1,7 +1,7 @@
 //! Audits, replays and redacts the traces that Pulumi writes under `PULUMI_DEBUG_GRPC`.
 //!
 //! Each command reads its file twice and holds one entry at a time: first to find the secrets,
-//! which may be marked only after they have appeared bare, and then to do its work.
+//! because one may appear unmarked before it appears marked, and then to do its work.
 
 mod audit;
 mod call;

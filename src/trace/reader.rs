@@ -16,7 +16,7 @@ use serde_json::Value as Json;
 
 use crate::cty::MAX_DEPTH;
 
-/// A request and a reply, each as large as the engine allows.
+/// Room for a request and a reply of 400 MiB each, which is the engine's limit.
 const MAX_ENTRY_SIZE: usize = 800 << 20;
 /// Each level of a value may have a secret's wrapper around it.
 const MAX_NESTING: usize = 2 * MAX_DEPTH + 16;
@@ -51,14 +51,14 @@ impl Source {
         Ok(Self { name, file: file.into(), has_warned: Cell::new(false) })
     }
 
-    /// Keeps a stream in a file that has no name, so that nothing is left of it afterwards.
+    /// Copies a stream into an unnamed temporary file, which is gone when the process ends.
     pub(super) fn copy_of(name: String, mut stream: impl Read) -> Result<Self> {
         let mut file = tempfile::tempfile().context("cannot make a temporary file")?;
         io::copy(&mut stream, &mut file).with_context(|| format!("cannot read {name}"))?;
         Ok(Self { name, file, has_warned: Cell::new(false) })
     }
 
-    /// Starts at the top. One pass must end before the next begins.
+    /// Reads from the start of the file. Passes share the file's offset, so they must not overlap.
     pub(super) fn entries(&self) -> Result<impl Iterator<Item = Result<Entry>>> {
         (&self.file).rewind()?;
         let input = BufReader::with_capacity(1 << 16, &self.file);
@@ -66,7 +66,7 @@ impl Source {
         Ok(std::iter::from_fn(move || scanner.next_entry().transpose()))
     }
 
-    /// Copies bytes of the file, up to its end, without disturbing a pass.
+    /// Copies the bytes in `span`, stopping at the end of the file. It is safe during a pass.
     pub(super) fn copy(&self, mut span: Range<u64>, out: &mut impl io::Write) -> io::Result<()> {
         let mut buffer = [0; 1 << 13];
         loop {
@@ -81,7 +81,7 @@ impl Source {
         }
     }
 
-    /// `problem` goes on from "line 3".
+    /// An error about one line. `problem` completes the sentence "line 3 ...".
     pub(super) fn fault(&self, line: u64, problem: impl std::fmt::Display) -> Error {
         anyhow!("{}: line {line} {problem}", self.name)
     }
@@ -107,7 +107,7 @@ struct Progress {
 enum Stop {
     Closed,
     TooDeep,
-    /// A line starts as entries do, so the one before it was cut short.
+    /// A new entry starts on the next line, so this one was cut short.
     NextEntry,
 }
 
@@ -178,7 +178,7 @@ impl Scanner<'_> {
                 [b'{', ..] => return Ok(true),
                 [b'\n', ..] => self.line += 1,
                 [b' ' | b'\t' | b'\r' | b',' | b'[' | b']', ..] => {}
-                // The fence around an excerpt in a bug report.
+                // A Markdown code fence, as around an excerpt in a bug report.
                 [b'`', ..] => {
                     self.offset += self.input.skip_until(b'\n')? as u64;
                     self.line += 1;
@@ -200,7 +200,7 @@ impl Scanner<'_> {
 }
 
 impl Progress {
-    /// How many bytes of `chunk` belong to the object, and why no more do.
+    /// How many bytes of `chunk` belong to the object, and the reason if it ends in this chunk.
     fn advance(&mut self, chunk: &[u8]) -> (usize, Option<Stop>) {
         for (position, &byte) in chunk.iter().enumerate() {
             let starts_line = std::mem::replace(&mut self.previous, byte) == b'\n';

@@ -1,7 +1,10 @@
 //! Prints what a command finds, as it goes, for people or as one JSON document. All text from a
 //! trace passes through the mask here.
 
-use std::io::{self, Write};
+use std::{
+    fmt::Display,
+    io::{self, Write},
+};
 
 use itertools::Itertools;
 use serde_json::{Map, Value as Json, json};
@@ -9,7 +12,7 @@ use serde_json::{Map, Value as Json, json};
 use super::{call::Call, rewrite::Rewriter};
 use crate::pulumi::{MASK, Property, PropertyPath, Urn, is_internal};
 
-/// People see no more than this of a value.
+/// The text report cuts a value after this many bytes.
 const SHOWN_LENGTH: usize = 300;
 
 pub struct Output<'a> {
@@ -38,16 +41,16 @@ pub struct Place {
     pub is_preview: bool,
 }
 
-/// One thing that was found.
-#[derive(Debug, Default)]
-pub struct Note {
-    /// For scripts.
-    pub kind: &'static str,
-    /// Such as `outputs`: where in the reply the path starts.
+/// One thing that was found. Each command has its own enum of kinds.
+#[derive(Debug)]
+pub struct Note<Kind = &'static str> {
+    /// Printed only in the JSON report.
+    pub kind: Kind,
+    /// The part of the reply in which `path` starts, such as `outputs`.
     pub part: &'static str,
     pub path: PropertyPath,
     pub message: String,
-    /// Each with its label.
+    /// The values to show, each with a label such as `given`.
     pub values: Vec<(&'static str, Property)>,
 }
 
@@ -58,9 +61,10 @@ impl Place {
     }
 }
 
-impl Note {
-    pub fn new(kind: &'static str, message: impl Into<String>) -> Self {
-        Self { kind, message: message.into(), ..Self::default() }
+impl<Kind> Note<Kind> {
+    pub fn new(kind: Kind, message: impl Into<String>) -> Self {
+        let (path, values) = Default::default();
+        Self { kind, part: "", path, message: message.into(), values }
     }
 
     pub fn at(self, part: &'static str, path: &PropertyPath) -> Self {
@@ -81,8 +85,13 @@ impl<'a> Report<'a> {
         Ok(Self { output, mask, is_empty: true })
     }
 
-    /// People are told only of calls that have notes.
-    pub fn call(&mut self, place: &Place, result: &str, notes: &[Note]) -> io::Result<()> {
+    /// Prints one call. The text report leaves out calls without notes.
+    pub fn call(
+        &mut self,
+        place: &Place,
+        result: &str,
+        notes: &[Note<impl Display>],
+    ) -> io::Result<()> {
         let text = if self.output.as_json {
             let mut call = self.place_as_json(place);
             call["result"] = result.into();
@@ -98,7 +107,7 @@ impl<'a> Report<'a> {
         self.output.to.write_all(text.as_bytes())
     }
 
-    /// Ends with `text` for people, or with the `fields` of an object for scripts.
+    /// Ends the text report with `text`, or the JSON report with the entries of `fields`.
     pub fn finish(self, text: &str, fields: &Json) -> io::Result<()> {
         let out = self.output.to;
         if self.output.as_json {
@@ -134,7 +143,7 @@ impl<'a> Report<'a> {
         })
     }
 
-    fn note(&self, note: &Note) -> String {
+    fn note(&self, note: &Note<impl Display>) -> String {
         let path = self.mask.name(&note.path.to_string()).into_owned();
         let values = note.values.iter().map(|(label, value)| {
             let text =
@@ -150,9 +159,9 @@ impl<'a> Report<'a> {
         parts.iter().filter(|part| !part.is_empty()).join(": ")
     }
 
-    fn note_as_json(&self, note: &Note) -> Json {
+    fn note_as_json(&self, note: &Note<impl Display>) -> Json {
         let texts = [
-            ("kind", note.kind.to_owned()),
+            ("kind", note.kind.to_string()),
             ("part", note.part.to_owned()),
             ("path", self.mask.name(&note.path.to_string()).into_owned()),
             ("message", self.mask.value(&note.message).into_owned()),
@@ -182,7 +191,7 @@ fn without_marks(value: &Property) -> Json {
     }
 }
 
-/// A trace comes from a stranger, and must not drive the terminal.
+/// Replaces control characters, so that an untrusted trace cannot send terminal escape sequences.
 fn printable(text: &str) -> String {
     text.replace(|letter: char| letter.is_control() && !['\n', '\t'].contains(&letter), "\u{fffd}")
 }

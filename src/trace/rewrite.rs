@@ -24,7 +24,7 @@ pub struct Rewriter {
 }
 
 impl Rewriter {
-    /// Each text comes with what takes its place.
+    /// Takes pairs of a text and its replacement.
     pub fn new(pairs: impl IntoIterator<Item = (String, String)>) -> Result<Self> {
         let mut pairs = Vec::from_iter(pairs);
         // Error messages quote values.
@@ -81,10 +81,11 @@ impl Rewriter {
     }
 
     fn layer<'a>(&self, text: &'a str, layers: usize) -> Cow<'a, str> {
-        let Some(layers) = layers.checked_sub(1).filter(|_| self.search.is_some()) else {
+        if layers == 0 || self.search.is_none() {
             return self.replace(text, |_| true);
-        };
-        if is_json(text) && !self.pairs_with(text) {
+        }
+        let layers = layers - 1;
+        if is_json(text) && !self.is_sought(text) {
             return self.inside_json(text, layers);
         }
         let replaced = self.replace(text, |_| true);
@@ -98,7 +99,7 @@ impl Rewriter {
     }
 
     /// Whether all of `text` is one of the texts to replace.
-    fn pairs_with(&self, text: &str) -> bool {
+    fn is_sought(&self, text: &str) -> bool {
         let start = &text.as_bytes()[..text.len().min(SEARCHED_LENGTH)];
         let mut found = self.search.iter().flat_map(|search| search.find_overlapping_iter(start));
         found.any(|found| self.pairs[found.pattern()].0 == text)

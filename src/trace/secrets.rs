@@ -25,14 +25,14 @@ const LINE_LENGTH: usize = 32;
 #[derive(Default)]
 pub struct Findings {
     pub texts: BTreeSet<String>,
-    /// Whether a secret was a boolean or a short number, which cannot be told from others.
+    /// Whether a secret was a boolean or a short number. Those are too common to replace.
     pub has_commonplace: bool,
 }
 
 impl Findings {
     pub fn search_call(&mut self, call: &Call) {
         self.search(call.request);
-        // A schema names many passwords and holds none.
+        // A package schema has properties called `password`, but no secret values.
         if call.method != "GetSchema" {
             self.search(call.response);
         }
@@ -41,7 +41,7 @@ impl Findings {
             self.search_config(call.request);
             self.search_config(call.response);
         }
-        // What the engine tells a language host.
+        // The engine sends the stack's config to the language host.
         let config = &call.request["config"];
         self.search_config(config);
         texts(&call.request["configSecretKeys"]).for_each(|key| self.add(&config[key]));
@@ -66,7 +66,7 @@ impl Findings {
             Json::String(_) | Json::Array(_) if names_credential(name) => {
                 let was_commonplace = self.has_commonplace;
                 self.add(value);
-                // That was a switch, such as `skipCredentials`.
+                // A boolean here is a switch, such as `skipCredentials`, and needs no warning.
                 self.has_commonplace = was_commonplace;
             }
             Json::String(text) => match parsed(text) {
@@ -113,7 +113,7 @@ impl Findings {
         }
     }
 
-    /// A bridge's own keys repeat the outputs, and add only the provider's private bytes.
+    /// Searches a bridge's `__` key. Only its private bytes are new; the rest repeats the outputs.
     fn search_stored(&mut self, stored: &Json) {
         let stored = if is_marked(stored) { &stored["value"] } else { stored };
         if let Some(stored) = stored.as_str().and_then(parsed) {
@@ -145,7 +145,7 @@ impl Findings {
             Json::Bool(_) => self.has_commonplace = true,
             Json::Number(number) => self.add_text(number.as_str()),
             Json::String(text) => match parsed(text) {
-                // A document keeps its structure, so that it still is one.
+                // Only the leaves are replaced, so that the document stays valid JSON.
                 Some(document) => self.add(&document),
                 None => self.add_text(text),
             },
@@ -203,7 +203,7 @@ fn names_credential(name: &str) -> bool {
         "secret",
         "token",
     ];
-    /// Words that make it a setting about a credential.
+    /// Last words of settings that only describe a credential, such as `tokenUrl`.
     const ABOUT: [&str; 9] =
         ["endpoint", "file", "files", "method", "mode", "name", "path", "type", "url"];
     let name = name.rsplit(':').next().unwrap_or(name);

@@ -12,18 +12,18 @@ use crate::{
 /// Past this many comparisons, elements that are not equal stay unpaired.
 const MAX_COMPARISONS: usize = 1_000_000;
 
-/// The entries of an object that a user sees. As for the engine, a null one is not there.
+/// The entries of an object, without internal keys and nulls. The engine treats null as absent.
 pub fn visible(object: &Property) -> impl Iterator<Item = (&Text, &Property)> {
     let entries = object.as_object().into_iter().flatten();
     entries.filter(|(key, value)| !is_internal(key) && !value.is_null())
 }
 
-/// Null if there is none.
+/// The entry called `key`, or null.
 pub fn member<'a>(object: &'a Property, key: &str) -> &'a Property {
     object.as_object().and_then(|entries| entries.get(key)).unwrap_or(&Property::Null)
 }
 
-/// Null if there is none.
+/// The element at `index`, or null.
 pub fn item(array: &Property, index: usize) -> &Property {
     array.items().get(index).unwrap_or(&Property::Null)
 }
@@ -36,17 +36,17 @@ pub fn at<'a>(value: &'a Property, path: &[Segment]) -> &'a Property {
     })
 }
 
-/// Equal for values that differ only in secret marks, null entries and internal keys.
+/// A hash that ignores secret marks, null entries and internal keys.
 pub fn digest(value: &Property) -> u64 {
     digest_with(value, |_| ())
 }
 
-/// As [`digest`], and blind to the order of arrays.
+/// Like [`digest`], but also ignores the order of arrays.
 pub fn unordered_digest(value: &Property) -> u64 {
     digest_with(value, <[u64]>::sort_unstable)
 }
 
-/// As [`digest`], but the internal keys at the top count too.
+/// Like [`digest`], but includes the top-level internal keys.
 pub fn state_digest(state: &Properties) -> u64 {
     let entries = state.iter().filter(|(_, value)| !value.is_null());
     FixedState::default().hash_one(Vec::from_iter(entries.map(|(key, it)| (key, digest(it)))))
@@ -92,7 +92,7 @@ pub fn pair(
     partners
 }
 
-/// The indexes below `length` that are nobody's partner.
+/// The indexes below `length` that are not in `partners`.
 pub fn unpaired(partners: &[Option<usize>], length: usize) -> Vec<usize> {
     let mut is_free = vec![true; length];
     partners.iter().flatten().for_each(|&index| is_free[index] = false);

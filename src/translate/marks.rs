@@ -1,4 +1,4 @@
-//! Secret marks, which Terraform's values do not have and so must be put back.
+//! Restores secret marks, which are lost on the way through Terraform's values.
 
 use itertools::Itertools;
 
@@ -32,7 +32,7 @@ fn mark_sensitive_within(property: &mut Property, shape: &Shape) {
     }
 }
 
-/// Marks in `to` what stands where `from` has a secret, even if its value is another.
+/// Marks each value of `to` whose path holds a secret in `from`, even if the two values differ.
 pub fn carry_secrets(to: &mut Properties, from: &Properties, object: &Object) {
     for (name, source) in from.iter().filter(|(_, source)| source.holds_secret()) {
         if let Some(target) = to.get_mut(name) {
@@ -51,7 +51,7 @@ fn carry(to: &mut Property, from: &Property, shape: &Shape) {
         _ if !from.holds_secret() => {}
         (Property::Object(targets), Property::Object(sources)) => {
             for (name, source) in sources {
-                // Terraform has a key in another Unicode form than a program may write it in.
+                // Terraform normalizes keys to NFC, so the program's spelling may differ.
                 for key in [name, &Value::nfc_shared(name)].into_iter().dedup() {
                     if let Some(target) = targets.get_mut(key) {
                         carry(target, source, shape.entry_named(name));
@@ -73,7 +73,7 @@ fn carry_items(targets: &mut [Property], sources: &[Property], shape: &Shape) {
     let (written, actual) = (values(sources), values(targets));
     let by_index = targets.len() == sources.len() && !matches!(shape, Shape::Set(_));
     let pairing = match by_index {
-        // A provider may sort a list, so a secret marks both its index and where its item went.
+        // A provider may sort a list, so mark both the secret's index and the item's new index.
         true => Pairing::new(&written, &actual)
             .by_choice(|i| is_within(&written[i], &actual[i]).then_some(i))
             .by(is_within),
@@ -81,7 +81,7 @@ fn carry_items(targets: &mut [Property], sources: &[Property], shape: &Shape) {
     };
     for (index, (target, partner)) in targets.iter_mut().zip(pairing.of_right).enumerate() {
         if partner.is_none() && !by_index {
-            // It may be what has become of a secret element.
+            // An unpaired element may be a secret element that the provider has changed.
             target.hide();
         }
         for source in partner.into_iter().chain(by_index.then_some(index)).dedup() {

@@ -1,7 +1,8 @@
-//! Secrets that went to a provider with their mark, and came back without it.
+//! Finds secrets that were sent to a provider marked, and came back unmarked.
 
 use foldhash::HashSet;
 
+use super::finding::Finding;
 use crate::{
     pulumi::{DISTINCTIVE_LENGTH, Property, PropertyPath, Secrets},
     trace::{
@@ -11,13 +12,18 @@ use crate::{
     },
 };
 
-pub fn find(call: &Call, request: &Property, response: &Property, config: &Secrets) -> Vec<Note> {
+pub fn find(
+    call: &Call,
+    request: &Property,
+    response: &Property,
+    config: &Secrets,
+) -> Vec<Note<Finding>> {
     let mut given = Secrets::default();
     request.children().filter_map(Property::as_object).for_each(|it| given.learn(it));
     let holds_secret = |text: &str| {
         text.len() >= DISTINCTIVE_LENGTH && (given.are_in(text) || config.are_in(text))
     };
-    let note = |message| Note::new("bare-secret", message);
+    let note = |message| Note::new(Finding::BareSecret, message);
 
     let mut notes = Vec::new();
     let mut messages = call.error().into_iter().chain(failures(call.response));

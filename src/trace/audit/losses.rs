@@ -1,7 +1,8 @@
-//! What went missing between a request and its reply.
+//! Finds values that were lost between a request and its reply.
 
 use itertools::Itertools;
 
+use super::finding::Finding;
 use crate::{
     pulumi::{Property, PropertyPath, SIGNATURE_KEY},
     trace::{
@@ -11,13 +12,13 @@ use crate::{
     },
 };
 
-/// The inputs of a create or an update that are not in its outputs. A changed value is no loss.
-pub fn lost_inputs(inputs: &Property, outputs: &Property) -> Vec<Note> {
+/// The inputs of a create or an update that are not in its outputs. A changed value does not count.
+pub fn lost_inputs(inputs: &Property, outputs: &Property) -> Vec<Note<Finding>> {
     lost(inputs, outputs, &PropertyPath::default())
 }
 
-fn lost(input: &Property, output: &Property, path: &PropertyPath) -> Vec<Note> {
-    let note = |message: &str| Note::new("lost-input", message).at("inputs", path);
+fn lost(input: &Property, output: &Property, path: &PropertyPath) -> Vec<Note<Finding>> {
+    let note = |message: &str| Note::new(Finding::LostInput, message).at("inputs", path);
     match (input, output.plain()) {
         // A write-only input is secret, and is left out of the outputs on purpose.
         (Property::Null | Property::Unknown, _) | (Property::Secret(_), Property::Null) => vec![],
@@ -53,7 +54,7 @@ fn lost(input: &Property, output: &Property, path: &PropertyPath) -> Vec<Note> {
 }
 
 /// The arrays in a reply that hold a null, where the request had none under that property.
-pub fn null_elements(request: &Property, response: &Property) -> Vec<Note> {
+pub fn null_elements(request: &Property, response: &Property) -> Vec<Note<Finding>> {
     let mut notes = Vec::new();
     for (field, part) in PARTS {
         for (key, value) in visible(member(response, field)) {
@@ -62,7 +63,8 @@ pub fn null_elements(request: &Property, response: &Property) -> Vec<Note> {
             let found = arrays_with_null(value, &path);
             if !found.is_empty() && !request.children().any(|it| holds_null(member(it, key))) {
                 notes.extend(found.into_iter().map(|(path, array)| {
-                    let note = Note::new("null-element", "has a null element").at(part, &path);
+                    let note =
+                        Note::new(Finding::NullElement, "has a null element").at(part, &path);
                     note.with("returned", array.clone())
                 }));
             }
@@ -71,7 +73,7 @@ pub fn null_elements(request: &Property, response: &Property) -> Vec<Note> {
     notes
 }
 
-/// A secret is named as a whole.
+/// The arrays in `value` that hold a null. For one inside a secret, the path ends at the secret.
 fn arrays_with_null<'a>(
     value: &'a Property,
     path: &PropertyPath,

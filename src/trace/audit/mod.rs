@@ -1,8 +1,9 @@
 //! Looks for the faults that bridges are known for, in any provider's trace.
 
+mod excess_diffs;
+mod finding;
 mod leaks;
 mod losses;
-mod marks;
 
 #[cfg(test)]
 mod tests;
@@ -14,6 +15,7 @@ use foldhash::HashMap;
 use itertools::Itertools;
 use serde_json::{Value as Json, json};
 
+use self::finding::Finding;
 use super::{
     call::{Call, Service, failures, texts},
     reader::Source,
@@ -27,7 +29,7 @@ const SLOWEST_SHOWN: usize = 5;
 
 #[derive(Default)]
 struct Audit {
-    /// By URN, what the last create or update was given and gave.
+    /// By URN, the last create or update.
     applied: HashMap<String, Applied>,
     /// By method and subject, the calls that have started and not ended.
     under_way: HashMap<(String, String), Vec<Place>>,
@@ -35,6 +37,7 @@ struct Audit {
     slowest: Vec<(Duration, Place)>,
 }
 
+/// The line of a create or an update, and the digests of its inputs and outputs.
 struct Applied {
     line: u64,
     inputs: u64,
@@ -69,7 +72,11 @@ pub fn audit(trace: &Source, output: Output) -> Result<Verdict> {
     let unfinished = audit.under_way.into_values().flatten().filter(|it| it.method != "Cancel");
     for place in unfinished.sorted_by_key(|place| place.line) {
         findings += 1;
-        report.call(&place, "flagged", &[Note::new("unfinished", "started, and never ended")])?;
+        report.call(
+            &place,
+            "flagged",
+            &[Note::new(Finding::Unfinished, "started, and never ended")],
+        )?;
     }
 
     let (mut text, mut slowest) = (String::new(), Vec::new());
@@ -106,12 +113,12 @@ impl Audit {
         true
     }
 
-    fn examine(&mut self, call: &Call) -> Vec<Note> {
-        let errors = call.error().filter(|_| !call.is_unimplemented()).into_iter();
+    fn examine(&mut self, call: &Call) -> Vec<Note<Finding>> {
+        let error = if call.is_unimplemented() { None } else { call.error() };
         let mut notes = Vec::from_iter(
-            (errors.map(|error| format!("failed: {error}")))
+            (error.into_iter().map(|error| format!("failed: {error}")))
                 .chain(failures(call.response).iter().map(|reason| format!("refused: {reason}")))
-                .map(|message| Note::new("failed", message)),
+                .map(|message| Note::new(Finding::Failed, message)),
         );
         if call.is_about_config() {
             self.follow_config(call);
@@ -134,7 +141,7 @@ impl Audit {
                 }
             }
             "Diff" if call.response["changes"] == "DIFF_SOME" => {
-                notes.extend(marks::find(&request, call.response));
+                notes.extend(excess_diffs::find(&request, call.response));
                 notes.extend(self.diff_after_apply(call));
             }
             _ => {}
@@ -151,7 +158,7 @@ impl Audit {
         }
     }
 
-    fn diff_after_apply(&self, call: &Call) -> Option<Note> {
+    fn diff_after_apply(&self, call: &Call) -> Option<Note<Finding>> {
         let applied = self.applied.get(call.subject())?;
         let of = |field: &str| digest(&Property::from(&call.request[field]));
         if (of("news"), of("olds")) != (applied.inputs, applied.outputs) {
@@ -166,6 +173,6 @@ impl Audit {
         let message =
             format!("wants a change, although line {} applied these inputs", applied.line);
         let paths = Property::from(&Json::from(paths));
-        Some(Note::new("diff-after-apply", message).with("at", paths))
+        Some(Note::new(Finding::DiffAfterApply, message).with("at", paths))
     }
 }

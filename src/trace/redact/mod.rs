@@ -1,4 +1,4 @@
-//! Makes traces and recordings fit to hand to others.
+//! Replaces the secrets in traces and recordings, so that they can be shared.
 
 mod stand_ins;
 
@@ -16,7 +16,7 @@ use super::{
 };
 use crate::{state, terraform::Line};
 
-/// The fields of a message that name things, in either protocol.
+/// The message fields that hold names, paths or tokens, in Pulumi's protocol or Terraform's.
 const NAMES: [&str; 14] = [
     "diffs",
     "ignoreChanges",
@@ -33,8 +33,8 @@ const NAMES: [&str; 14] = [
     "typeName",
     "urn",
 ];
-/// The methods that are about the plugin, and carry nothing of the user's.
-const IMPERSONAL: [&str; 5] =
+/// The methods that describe the plugin itself and carry no user data.
+const PLUGIN_METHODS: [&str; 5] =
     ["GetMapping", "GetMappings", "GetPluginInfo", "GetSchema", "Parameterize"];
 
 pub struct Redactor {
@@ -88,7 +88,7 @@ impl Redactor {
         Ok(Self { rewriter, count, warnings })
     }
 
-    /// Writes one entry to a line.
+    /// Writes the redacted entries, one on each line.
     pub fn write(&self, source: &Source, out: &mut dyn Write) -> Result<()> {
         for entry in source.entries()? {
             let entry = entry?;
@@ -120,9 +120,11 @@ impl Redactor {
     fn entry(&self, entry: Entry, source: &Source) -> Result<Option<Json>> {
         let call = Call::of(&entry, source)?;
         let mut json = match call.service {
-            Service::Provider if IMPERSONAL.contains(&call.method) => return Ok(Some(entry.json)),
+            Service::Provider if PLUGIN_METHODS.contains(&call.method) => {
+                return Ok(Some(entry.json));
+            }
             Service::Provider => entry.json,
-            // All that a replay needs of these is which provider instance serves what.
+            // A replay needs these calls only to learn each resource's provider instance.
             Service::Monitor if call.names_its_provider() => json!({
                 "method": entry.json["method"],
                 "request": only(call.request, &["name", "provider", "tok", "type"]),

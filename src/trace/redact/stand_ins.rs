@@ -1,4 +1,5 @@
-//! What takes a secret's place: the same every time on one machine, and no help in guessing it.
+//! The text that replaces a secret: a keyed hash, which is stable on one machine and cannot be used
+//! to test a guess on another.
 
 use std::{
     fs::File,
@@ -11,7 +12,7 @@ use sha2::{Digest, Sha256};
 use crate::trace::secrets::is_number;
 
 const PREFIX: &str = "redacted";
-/// With the prefix, a length that is valid in base64, as some fields must be.
+/// Gives a stand-in 20 characters, so that it is valid base64, which some fields require.
 const DIGITS: usize = 12;
 const KEY_FILE: &str = "redaction-key";
 
@@ -27,7 +28,7 @@ impl StandIns {
             fs_err::create_dir_all(folder)?;
             let mut file = tempfile::NamedTempFile::new_in(folder)?;
             file.write_all(&Self::random()?.key)?;
-            // If another process was quicker, its key holds.
+            // If another process has written a key in the meantime, use that one.
             drop(file.persist_noclobber(&path));
         }
         Self::read(fs_err::File::open(path)?)
@@ -42,7 +43,8 @@ impl StandIns {
         source.read_exact(&mut key).map(|()| Self { key })
     }
 
-    /// A number stays a number of the same form, and a stand-in stays as it is.
+    /// The stand-in for `secret`. A number gets a number with as many digits, and text that is
+    /// already a stand-in is returned unchanged.
     pub fn of(&self, secret: &str) -> String {
         let digest = Sha256::new().chain_update(self.key).chain_update(secret).finalize();
         if is_number(secret) {

@@ -1,9 +1,10 @@
-//! Diffs that make the engine draw more elements of an array than have changed.
+//! Finds diffs that make the engine draw more elements of an array than have changed.
 
 use std::collections::{BTreeMap, BTreeSet};
 
 use serde_json::Value as Json;
 
+use super::finding::Finding;
 use crate::{
     pulumi::{Property, PropertyPath, Segment},
     trace::{
@@ -13,20 +14,20 @@ use crate::{
     },
 };
 
-/// For each array, the indexes that get a line.
-type Marks = BTreeMap<PropertyPath, BTreeSet<usize>>;
+/// For each array, the indexes for which the engine draws a line.
+type Drawn = BTreeMap<PropertyPath, BTreeSet<usize>>;
 
-/// What really happened to an array.
+/// The smallest change that turns the old array into the new one.
 struct Delta {
     added: Vec<Property>,
     removed: Vec<Property>,
     moved: usize,
 }
 
-pub fn find(request: &Property, response: &Json) -> Vec<Note> {
+pub fn find(request: &Property, response: &Json) -> Vec<Note<Finding>> {
     let [outputs, inputs, news] = ["olds", "oldInputs", "news"].map(|it| member(request, it));
-    let mut notes: Vec<Note> = Vec::new();
-    for (path, marked) in marks(outputs, inputs, news, response) {
+    let mut notes: Vec<Note<Finding>> = Vec::new();
+    for (path, drawn) in drawn_indexes(outputs, inputs, news, response) {
         let sides = [outputs, inputs, news];
         let is_hidden = |end| sides.iter().any(|side| at(side, &path.0[..end]).is_secret());
         let is_covered = notes.iter().any(|note| path.0.starts_with(&note.path.0));
@@ -42,13 +43,13 @@ pub fn find(request: &Property, response: &Json) -> Vec<Note> {
             let written = Delta::between(input, new, |_, _| false, is_set);
             delta = std::cmp::max_by_key(delta, written, Delta::size);
         }
-        if marked.len() > delta.size() {
+        if drawn.len() > delta.size() {
             let message = format!(
                 "marks {}, but {} changed",
-                counted(marked.len(), "element"),
+                counted(drawn.len(), "element"),
                 delta.added.len() + delta.removed.len() + delta.moved,
             );
-            let note = Note::new("excess-diff", message).at("diff", &path);
+            let note = Note::new(Finding::ExcessDiff, message).at("diff", &path);
             let note = note.with("added", Property::Array(delta.added));
             notes.push(note.with("removed", Property::Array(delta.removed)));
         }
@@ -56,47 +57,47 @@ pub fn find(request: &Property, response: &Json) -> Vec<Note> {
     notes
 }
 
-fn marks(outputs: &Property, inputs: &Property, news: &Property, response: &Json) -> Marks {
-    let mut marks = Marks::new();
+fn drawn_indexes(outputs: &Property, inputs: &Property, news: &Property, response: &Json) -> Drawn {
+    let mut drawn = Drawn::new();
     let old_side = |of_inputs: bool| if of_inputs && !inputs.is_null() { inputs } else { outputs };
     let Some(entries) = response["detailedDiff"].as_object() else {
-        // The engine then compares the inputs itself.
+        // Without a detailed diff, the engine compares the inputs itself.
         for key in texts(&response["diffs"]) {
             let path = PropertyPath::default().key(&key.into());
-            mark_by_position(member(old_side(true), key), member(news, key), &path, &mut marks);
+            draw_by_position(member(old_side(true), key), member(news, key), &path, &mut drawn);
         }
-        return marks;
+        return drawn;
     };
     for (path, entry) in entries {
         let Ok(path) = path.parse::<PropertyPath>() else { continue };
         for (end, segment) in path.0.iter().enumerate() {
             if let Segment::Index(index) = segment {
-                marks.entry(PropertyPath(path.0[..end].to_vec())).or_default().insert(*index);
+                drawn.entry(PropertyPath(path.0[..end].to_vec())).or_default().insert(*index);
             }
         }
         if entry["kind"].as_str().is_some_and(|kind| kind.starts_with("UPDATE")) {
             let old = at(old_side(entry["inputDiff"] == true), &path.0);
-            mark_by_position(old, at(news, &path.0), &path, &mut marks);
+            draw_by_position(old, at(news, &path.0), &path, &mut drawn);
         }
     }
-    marks
+    drawn
 }
 
-/// How the engine draws an update of a whole value.
-fn mark_by_position(old: &Property, new: &Property, path: &PropertyPath, marks: &mut Marks) {
+/// Adds what the engine draws for an update of a whole value: it compares arrays index by index.
+fn draw_by_position(old: &Property, new: &Property, path: &PropertyPath, drawn: &mut Drawn) {
     if let (Property::Array(olds), Property::Array(news)) = (old, new) {
         for index in 0..olds.len().max(news.len()) {
             if index >= news.len() || !is_within(&news[index], item(old, index)) {
-                marks.entry(path.clone()).or_default().insert(index);
+                drawn.entry(path.clone()).or_default().insert(index);
             }
-            mark_by_position(item(old, index), item(new, index), &path.index(index), marks);
+            draw_by_position(item(old, index), item(new, index), &path.index(index), drawn);
         }
     }
     visible(new)
-        .for_each(|(key, it)| mark_by_position(member(old, key), it, &path.key(key), marks));
+        .for_each(|(key, it)| draw_by_position(member(old, key), it, &path.key(key), drawn));
 }
 
-/// Whether `actual` has all that is `written`.
+/// Whether every non-null value in `written` is also in `actual`.
 fn is_within(written: &Property, actual: &Property) -> bool {
     match (written.plain(), actual.plain()) {
         (Property::Null, _) => true,
@@ -119,7 +120,7 @@ impl Delta {
     ) -> Self {
         let (olds, news) = (old.items(), new.items());
         let mut partners = pair(news, olds, fit);
-        // An unknown may turn out to be anything.
+        // An element with an unknown in it may change, so it counts as added.
         news.iter()
             .zip(&mut partners)
             .filter(|it| it.0.holds_unknown())
@@ -138,7 +139,7 @@ impl Delta {
     }
 }
 
-/// How few of `indexes` must go for the rest to ascend.
+/// The least number of `indexes` to remove so that the rest ascend.
 fn out_of_order(indexes: impl Iterator<Item = usize>) -> usize {
     // The least last index of an ascending run of each length.
     let (mut ends, mut surplus) = (Vec::new(), 0);
