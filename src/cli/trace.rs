@@ -181,15 +181,18 @@ fn redact(args: &Redact, out: &mut dyn io::Write) -> Result<()> {
     }
     if args.json {
         let files = targets.iter().map(|target| target.to_string_lossy()).collect_vec();
-        let (secrets, warnings) = (redactor.count, &redactor.warnings);
+        let (secrets, warnings) = (redactor.count(), redactor.warnings());
         writeln!(
             out,
             "{}",
             serde_json::json!({"files": files, "secrets": secrets, "warnings": warnings})
         )?;
     } else {
-        redactor.warnings.iter().for_each(|warning| eprintln!("warning: {warning}"));
-        eprintln!("Secrets replaced: {}. Names, IDs and unmarked values are kept", redactor.count);
+        redactor.warnings().iter().for_each(|warning| eprintln!("warning: {warning}"));
+        eprintln!(
+            "Secrets replaced: {}. Names, IDs and unmarked values are kept",
+            redactor.count()
+        );
     }
     Ok(())
 }

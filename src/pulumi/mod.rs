@@ -12,5 +12,8 @@ pub mod testing;
 pub use escape::{ESCAPE_SUFFIX, escape_key, escape_string, unescape_key, unescape_string};
 pub use path::{PropertyPath, Segment};
 pub use property::{Properties, Property, SIGNATURE_KEY, is_internal};
-pub use secrets::{DISTINCTIVE_LENGTH, MASK, Secrets};
+pub use secrets::{
+    DISTINCTIVE_LENGTH, MASK, Match, Relation, Secrets, TextIndex, is_commonplace,
+    names_credential, passwords_in, replace_matches, unmarked_inputs,
+};
 pub use urn::Urn;

@@ -27,7 +27,7 @@ use std::path::PathBuf;
 pub use self::{
     client::Client,
     handshake::Reattach,
-    recording::{Line, Playback, Recorder, Recording},
+    recording::{Line, Playback, Recorder, Recording, SensitiveValues, UNKNOWN_IN_RECORDING},
 };
 
 /// Where a provider's answers come from.

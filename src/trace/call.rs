@@ -92,6 +92,11 @@ impl<'a> Call<'a> {
         matches!(self.method, "Create" | "Update" | "Delete") && !self.is_preview()
     }
 
+    /// Whether the response is the plugin's description of itself, which holds no user data.
+    pub fn describes_package(&self) -> bool {
+        matches!(self.method, "GetMapping" | "GetMappings" | "GetPluginInfo" | "GetSchema")
+    }
+
     pub fn is_about_config(&self) -> bool {
         matches!(self.method, "CheckConfig" | "CheckConfig2" | "DiffConfig" | "Configure")
     }

@@ -9,7 +9,7 @@ use std::{
 use itertools::Itertools;
 use serde_json::{Map, Value as Json, json};
 
-use super::{call::Call, rewrite::Rewriter};
+use super::{call::Call, secrets::Mask};
 use crate::pulumi::{MASK, Property, PropertyPath, Urn, is_internal};
 
 /// The text report cuts a value after this many bytes.
@@ -28,7 +28,7 @@ pub enum Verdict {
 
 pub struct Report<'a> {
     output: Output<'a>,
-    mask: Rewriter,
+    mask: Mask,
     is_empty: bool,
 }
 
@@ -78,7 +78,7 @@ impl<Kind> Note<Kind> {
 }
 
 impl<'a> Report<'a> {
-    pub fn new(output: Output<'a>, mask: Rewriter) -> io::Result<Self> {
+    pub fn new(output: Output<'a>, mask: Mask) -> io::Result<Self> {
         if output.as_json {
             write!(output.to, "{{\"calls\":[")?;
         }
@@ -121,11 +121,11 @@ impl<'a> Report<'a> {
     }
 
     pub fn mask(&self, message: &str) -> String {
-        printable(&self.mask.value(message))
+        printable(&self.mask.message(message))
     }
 
     pub fn place(&self, place: &Place) -> String {
-        let subject = Urn(self.mask.name(&place.subject).into_owned());
+        let subject = Urn(self.mask.rewriter.name(&place.subject).into_owned());
         let subject = match subject.token() {
             "" => subject.0.clone(),
             token => format!("{} ({token})", subject.name()),
@@ -139,12 +139,12 @@ impl<'a> Report<'a> {
             "line": place.line,
             "method": place.method,
             "preview": place.is_preview,
-            "subject": self.mask.name(&place.subject),
+            "subject": self.mask.rewriter.name(&place.subject),
         })
     }
 
     fn note(&self, note: &Note<impl Display>) -> String {
-        let path = self.mask.name(&note.path.to_string()).into_owned();
+        let path = self.mask.rewriter.name(&note.path.to_string()).into_owned();
         let values = note.values.iter().map(|(label, value)| {
             let text =
                 if value.is_null() { "nothing".into() } else { self.masked(value).to_string() };
@@ -153,7 +153,7 @@ impl<'a> Report<'a> {
         });
         let parts = [
             [note.part, &path].join(" ").trim().to_owned(),
-            self.mask.value(&note.message).trim().to_owned(),
+            self.mask.message(&note.message).trim().to_owned(),
             values.format(", ").to_string(),
         ];
         parts.iter().filter(|part| !part.is_empty()).join(": ")
@@ -163,8 +163,8 @@ impl<'a> Report<'a> {
         let texts = [
             ("kind", note.kind.to_string()),
             ("part", note.part.to_owned()),
-            ("path", self.mask.name(&note.path.to_string()).into_owned()),
-            ("message", self.mask.value(&note.message).into_owned()),
+            ("path", self.mask.rewriter.name(&note.path.to_string()).into_owned()),
+            ("message", self.mask.message(&note.message)),
         ];
         let texts = texts.into_iter().filter(|(_, text)| !text.is_empty());
         let texts = texts.map(|(name, text)| (name, Json::from(text)));
@@ -173,7 +173,7 @@ impl<'a> Report<'a> {
 
     fn masked(&self, value: &Property) -> Json {
         let mut json = without_marks(value);
-        self.mask.json(&mut json);
+        self.mask.rewriter.json(&mut json);
         json
     }
 }

@@ -1,49 +1,71 @@
 //! Replaces given texts wherever they appear, also inside the JSON and base64 that strings hold.
 
-use std::{borrow::Cow, cmp::Reverse, mem};
+use std::{borrow::Cow, cell::Cell, mem};
 
-use aho_corasick::{AhoCorasick, AhoCorasickKind};
-use anyhow::Result;
 use base64::{Engine, prelude::BASE64_STANDARD};
 use serde::de::IgnoredAny;
 use serde_json::Value as Json;
 
-use crate::{cty::json, pulumi::DISTINCTIVE_LENGTH};
+use crate::{
+    cty::json,
+    pulumi::{DISTINCTIVE_LENGTH, Match, Relation, TextIndex, replace_matches},
+};
 
 /// A shorter text counts only as a whole string.
 const WORD_LENGTH: usize = 3;
-/// A longer text is searched for by its start, which keeps the automaton small.
-const SEARCHED_LENGTH: usize = 64;
-/// How many layers of encoding are looked through.
+/// How many layers of JSON and base64 are decoded, rewritten and encoded again.
 const MAX_LAYERS: usize = 6;
 
 #[derive(Default)]
 pub struct Rewriter {
-    pairs: Vec<(String, String)>,
-    search: Option<AhoCorasick>,
+    rules: TextIndex<Rule>,
+    /// Whether a text is also replaced where it is cut short, escaped or in a piece of base64. The
+    /// replacement is not encoded to match, so this suits only texts that must disappear.
+    is_for_secrets: bool,
+}
+
+#[derive(Default)]
+struct Rule {
+    replacement: String,
+    /// Whether the text stays where it is a key or a part of a name.
+    may_be_a_name: bool,
+    was_used: Cell<bool>,
 }
 
 impl Rewriter {
     /// Takes pairs of a text and its replacement.
-    pub fn new(pairs: impl IntoIterator<Item = (String, String)>) -> Result<Self> {
-        let mut pairs = Vec::from_iter(pairs);
-        // Error messages quote values.
-        let quoted = pairs.iter().filter_map(|(text, replacement)| {
-            let literal = Json::from(text.as_str()).to_string();
-            let escaped = &literal[1..literal.len() - 1];
-            (escaped != text).then(|| (escaped.to_owned(), replacement.clone()))
-        });
-        pairs.extend(Vec::from_iter(quoted));
-        let starts = pairs.iter().map(|(it, _)| &it.as_bytes()[..it.len().min(SEARCHED_LENGTH)]);
-        let mut builder = AhoCorasick::builder();
-        builder.kind(Some(AhoCorasickKind::ContiguousNFA));
-        let search = (!pairs.is_empty()).then(|| builder.build(starts)).transpose()?;
-        Ok(Self { pairs, search })
+    pub fn new(pairs: impl IntoIterator<Item = (String, String)>) -> Self {
+        let mut rewriter = Self::default();
+        for (text, replacement) in pairs {
+            rewriter.add(&text, Relation::Whole, replacement);
+        }
+        rewriter
+    }
+
+    pub fn of_secrets<'a>(
+        secrets: impl Iterator<Item = (&'a str, Relation)>,
+        replacement: impl Fn(&str) -> String,
+    ) -> Self {
+        let mut rewriter = Self { is_for_secrets: true, ..Self::default() };
+        secrets.for_each(|(text, relation)| rewriter.add(text, relation, replacement(text)));
+        rewriter
+    }
+
+    fn add(&mut self, text: &str, relation: Relation, replacement: String) {
+        if replacement != text {
+            let may_be_a_name = may_be_a_name(text, relation);
+            *self.rules.entry(text) = Rule { replacement, may_be_a_name, was_used: false.into() };
+        }
+    }
+
+    /// The texts that have been replaced so far.
+    pub fn replaced(&self) -> impl Iterator<Item = &str> {
+        self.rules.iter().filter(|(_, rule)| rule.was_used.get()).map(|(text, _)| text)
     }
 
     pub fn json(&self, json: &mut Json) {
         match json {
-            _ if self.search.is_none() => {}
+            _ if self.rules.is_empty() => {}
             Json::String(text) => {
                 if let Cow::Owned(rewritten) = self.value(text) {
                     *text = rewritten;
@@ -69,40 +91,24 @@ impl Rewriter {
         self.layer(text, MAX_LAYERS)
     }
 
-    /// For keys, paths, tokens and URNs. A text that is a plain word, as `test` and `password` are,
-    /// is there by chance and stays.
+    /// For keys, paths, tokens and URNs.
     pub fn name<'a>(&self, name: &'a str) -> Cow<'a, str> {
-        const LONGEST_WORD: usize = 15;
-        self.replace(name, |text| {
-            let is_word =
-                text.len() <= LONGEST_WORD && text.bytes().all(|it| it.is_ascii_lowercase());
-            text.len() >= DISTINCTIVE_LENGTH && !is_word
-        })
+        self.replace(name, |rule| !rule.may_be_a_name)
     }
 
     fn layer<'a>(&self, text: &'a str, layers: usize) -> Cow<'a, str> {
-        if layers == 0 || self.search.is_none() {
+        if layers == 0 || self.rules.is_empty() || self.rules.get(text).is_some() {
             return self.replace(text, |_| true);
         }
-        let layers = layers - 1;
-        if is_json(text) && !self.is_sought(text) {
-            return self.inside_json(text, layers);
+        if is_json(text) {
+            return self.inside_json(text, layers - 1);
         }
-        let replaced = self.replace(text, |_| true);
-        if let Cow::Borrowed(_) = replaced
-            && let Some(decoded) = from_base64(text)
-            && let Cow::Owned(rewritten) = self.layer(&decoded, layers)
+        if let Some(decoded) = from_base64(text)
+            && let Cow::Owned(rewritten) = self.layer(&decoded, layers - 1)
         {
             return BASE64_STANDARD.encode(rewritten).into();
         }
-        replaced
-    }
-
-    /// Whether all of `text` is one of the texts to replace.
-    fn is_sought(&self, text: &str) -> bool {
-        let start = &text.as_bytes()[..text.len().min(SEARCHED_LENGTH)];
-        let mut found = self.search.iter().flat_map(|search| search.find_overlapping_iter(start));
-        found.any(|found| self.pairs[found.pattern()].0 == text)
+        self.replace(text, |_| true)
     }
 
     /// Keeps the layout, which matters where a provider compares documents as text.
@@ -124,39 +130,39 @@ impl Rewriter {
         if rewritten == text { text.into() } else { rewritten.into() }
     }
 
-    fn replace<'a>(&self, text: &'a str, counts: impl Fn(&str) -> bool) -> Cow<'a, str> {
-        let candidates = self.search.iter().flat_map(|search| search.find_overlapping_iter(text));
-        let mut found = Vec::from_iter(candidates.filter_map(|found| {
-            let (sought, replacement) = &self.pairs[found.pattern()];
-            let (before, rest) = text.split_at_checked(found.start())?;
-            let after = rest.strip_prefix(sought.as_str())?;
-            let stands_out = match sought.len() {
-                DISTINCTIVE_LENGTH.. => true,
-                WORD_LENGTH.. => {
-                    !before.ends_with(char::is_alphanumeric)
-                        && !after.starts_with(char::is_alphanumeric)
-                }
-                _ => before.is_empty() && after.is_empty(),
-            };
-            (stands_out && counts(sought)).then_some((
-                before.len(),
-                Reverse(sought.len()),
-                replacement,
-            ))
-        }));
-        if found.is_empty() {
+    fn replace<'a>(&self, text: &'a str, applies: impl Fn(&Rule) -> bool) -> Cow<'a, str> {
+        let accept = |haystack: &str, found: &Match<Rule>| {
+            let length = found.range.len();
+            (length >= WORD_LENGTH || length == haystack.len())
+                && (self.is_for_secrets || length == found.text.len())
+                && applies(found.value)
+        };
+        let matches = match self.is_for_secrets {
+            true => self.rules.find_encoded(text, &accept),
+            false => self.rules.find(text, &accept),
+        };
+        if matches.is_empty() {
             return text.into();
         }
-        found.sort_unstable();
-        let (mut rewritten, mut done) = (String::new(), 0);
-        for (start, Reverse(length), replacement) in found {
-            if start + length > done {
-                rewritten.extend([&text[done..start.max(done)], replacement]);
-                done = start + length;
-            }
-        }
-        (rewritten + &text[done..]).into()
+        let replacement = |found: &Match<Rule>, _| {
+            found.value.was_used.set(true);
+            found.value.replacement.clone()
+        };
+        replace_matches(text, matches, replacement).into()
     }
+}
+
+/// Whether a key or a name could hold `text` by chance, as it could `test` or `password`. Documents
+/// are full of words such as `Delete`, so for a part of a secret any word counts.
+pub fn may_be_a_name(text: &str, relation: Relation) -> bool {
+    const LONGEST_WORD: usize = 15;
+    let is_word = match relation {
+        Relation::Whole => {
+            text.len() <= LONGEST_WORD && text.bytes().all(|it| it.is_ascii_lowercase())
+        }
+        _ => text.bytes().all(|it| it.is_ascii_alphabetic()),
+    };
+    is_word || text.len() < DISTINCTIVE_LENGTH
 }
 
 /// Whether `text` is a JSON object, array or string.
@@ -177,9 +183,10 @@ mod tests {
     use super::*;
 
     fn rewritten(texts: &[&str], mut json: Json) -> Json {
-        let pairs =
-            texts.iter().zip(7..).map(|(text, number)| ((*text).into(), number.to_string()));
-        Rewriter::new(pairs).unwrap().json(&mut json);
+        let number =
+            |text: &str| (7 + texts.iter().position(|it| *it == text).unwrap()).to_string();
+        Rewriter::of_secrets(texts.iter().map(|text| (*text, Relation::Whole)), number)
+            .json(&mut json);
         json
     }
 
@@ -211,7 +218,8 @@ mod tests {
 
     #[test]
     fn nothing_is_left_of_long_or_overlapping_texts() {
-        let [one, other] = ["é1", "é2"].map(|end| "x".repeat(SEARCHED_LENGTH - 1) + end);
+        let [one, other] =
+            ["é1", "é2"].map(|end| String::from_iter((0..200).map(|it| format!("{it},"))) + end);
         let texts = [&*one, &other, "abcdefgh", "efghijkl", "cdefgh"];
         let json = json!([one, other, "-abcdefghijkl-"]);
         assert_eq!(rewritten(&texts, json), json!(["7", "8", "-910-"]));

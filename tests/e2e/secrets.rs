@@ -191,3 +191,89 @@ fn the_provider_does_not_inherit_the_keys_to_the_stack() {
         assert!(!has(name), "{name} is in {names}");
     }
 }
+
+#[test]
+fn a_secret_that_becomes_a_number_stays_secret() {
+    // By a copy: the output `unix` is the number that a secret trigger spells.
+    let time = Package::upstream("time");
+    let plugin = Plugin::start(&Sandbox::new(), &time, json!({}));
+    let inputs =
+        json!({"rfc3339": "2001-09-09T01:46:40Z", "triggers": {"at": secret("1000000000")}});
+    let moment = plugin.create(&time.token("Static"), "moment", inputs).outputs;
+    assert_eq!((&moment["unix"], &moment["year"]), (&secret(1_000_000_000), &json!(2001)));
+
+    // By an upgrade, which renames `oldLabel` and makes `size` a number. The new program sets neither.
+    let cloud = TestCloud::within(&Sandbox::new());
+    let [old, new] = [1, 2].map(|release| cloud.plugin(&cloud.release("fw", release)));
+    let inputs = json!({"name": "web", "oldLabel": secret("hidden"), "size": secret("42")});
+    let mut thing = old.create(&token("fw", "Versioned"), "web", inputs);
+    let mut refreshed = thing.clone();
+    new.refresh(&mut refreshed).unwrap();
+    thing.ignore_changes = vec!["label".into(), "size".into()];
+    new.up(&mut thing, json!({"name": "web"})).unwrap();
+    for outputs in [refreshed.outputs, thing.outputs] {
+        assert_eq!((&outputs["label"], &outputs["size"]), (&secret("hidden"), &secret(42)));
+    }
+
+    // By a move, which renames `text`. No input explains the mark, as with `additionalSecretOutputs`.
+    let inputs = json!({"name": "box", "text": secret("77")});
+    let mut source = new.create(&token("fw", "Source"), "box", inputs);
+    source.inputs = json!({"name": "box"});
+    source.urn = Resource::new(&token("fw", "Target"), "box").urn;
+    new.refresh(&mut source).unwrap();
+    assert_eq!(source.outputs["value"], secret("77"));
+}
+
+#[test]
+fn a_secret_is_masked_in_the_encodings_of_a_real_providers_errors() {
+    let external = Package::upstream("external");
+    let plugin = Plugin::start(&Sandbox::new(), &external, json!({}));
+    let script = r#"
+import base64, json, sys, urllib.parse as url
+raw = sys.stdin.read()
+text = json.loads(raw)["key"]
+data = b"me:" + text.encode()
+forms = [raw, json.dumps(text), url.quote(text), url.quote_plus(text), text.splitlines()[1],
+         base64.b64encode(data).decode(), base64.urlsafe_b64encode(data).decode().rstrip("=")]
+sys.exit("".join(f"<{form}>" for form in forms))
+"#;
+    let key = secret("a \"<é?>\"\nsecond line");
+    let arguments = json!({"programs": ["python3", "-c", script], "query": {"key": key}});
+    let error = plugin.invoke(&external.token("getExternal"), arguments).unwrap_err().message;
+    let expected = r#"<{"key":"[secret]"}><"[secret]"><[secret]><[secret]><[secret]><bWU6[secret]><bWU6[secret]>"#;
+    assert!(error.contains(expected), "{error}");
+
+    // Go's `%q`.
+    let time = Package::upstream("time");
+    let plugin = Plugin::start(&Sandbox::new(), &time, json!({}));
+    let moment = Resource::new(&time.token("Static"), "moment");
+    let error =
+        plugin.check(&moment, json!({"rfc3339": secret("hush\u{1}\"é\u{a0}")})).unwrap_err();
+    assert!(error.message.contains("[secret]") && !error.message.contains("hush"), "{error:?}");
+}
+
+#[test]
+fn taking_the_mark_off_an_input_takes_it_off_the_outputs() {
+    let (cloud, stack) = TestCloud::with_stack(&SDKS);
+    let program = |mark: &dyn Fn(Value) -> Value| {
+        let thing = json!({
+            "value": mark(json!("top-level")), "size": mark(json!(4321)),
+            "tags": {"off": mark(json!("in-a-map")), "on": hidden("kept", 1)},
+            "grants": [{"key": "a", "value": mark(json!("in-a-set"))}],
+        });
+        let resources = SDKS.map(|it| (it, declared(&format!("{it}:Thing"), "web", thing.clone())));
+        stack.resources(Value::from_iter(resources))
+    };
+    let places = ["/value", "/size", "/tags/off", "/tagsAll/off", "/grants/0/value", "/tagsAll/on"];
+    let marks = |provider: &str| {
+        let state = stack.state();
+        places.map(|place| is_secret(state[provider]["outputs"].pointer(place).unwrap()))
+    };
+    program(&|value| json!({"fn::secret": value})).up();
+    assert_eq!(SDKS.map(marks), [[true; 6]; 2]);
+
+    program(&|value| value).up().changed(json!({"fw": "update", "sdk": "update"}));
+    assert_eq!(SDKS.map(marks), [[false, false, false, false, false, true]; 2]);
+    assert!(cloud.calls("update").is_empty());
+    stack.preview_is_empty();
+}

@@ -108,6 +108,40 @@ fn a_life_cycle_with_secrets_replays_before_and_after_it_is_redacted() {
     assert_eq!(cloud.calls("start").len(), starts);
 }
 
+#[test]
+fn a_pair_with_an_explicit_provider_replays_after_it_is_redacted() {
+    let (_, stack) = TestCloud::with_stack(&["fw"]);
+    record(&stack);
+    let endpoints =
+        json!([{"url": "mongodb://me:MARKER==@h1,h2/db", "password": "MARKER-endpoint"}]);
+    let document = "kind: Thing\nlevel: ERROR\nphrase: MARKER leaf\n";
+    let inputs = json!({"value": {"fn::secret": document}, "tags": {"copy": "is MARKER leaf"}});
+    let options = json!({"options": {"provider": "${own}"}});
+    stack.resources(json!({
+        "own": {
+            "type": "pulumi:providers:fw", "properties": {"endpoints": endpoints, "token": "MARKER-t"},
+            "options": {"additionalSecretOutputs": ["token"]},
+        },
+        "web": merged(&declared("fw:Thing", "web", inputs), options),
+    }));
+    stack.up();
+
+    trace(&stack, 0, &["redact", TRACE, RECORDING, "--out", "shared"]).omits("plain word");
+    let files = [TRACE, RECORDING].map(|file| format!("shared/{file}"));
+    for file in &files {
+        assert!(!with_everything_decoded(&stack, file).contains("MARKER"), "{file}");
+    }
+    trace(&stack, 0, &["replay", &files[0], "--recording", &files[1]])
+        .says(" 0 different, 0 skipped");
+
+    // Without the lines that list the marked values, only the schema says that `token` is sensitive.
+    let mut unlisted = lines(&stack, RECORDING);
+    unlisted.retain(|line| line.get("secret").is_none());
+    write_lines(&stack, "unlisted.jsonl", &unlisted);
+    assert!(stack.read("unlisted.jsonl").contains("SECRET-token/web"));
+    trace(&stack, 0, &["redact", "unlisted.jsonl"]).omits("SECRET-").says("arn/web@1");
+}
+
 /// The text of `file`, with what its records and its base64 hold.
 fn with_everything_decoded(sandbox: &Sandbox, file: &str) -> String {
     let unpacked = |node: Value| match node.get(RECORD_KEY) {

@@ -125,7 +125,7 @@ impl Bridge {
         let provider_type = self.package.source.provider_type();
         let quirks = Quirks::new(provider_type, &self.package.version, &config, &self.settings);
         let mut secrets = Secrets::default();
-        secrets.learn(&inputs);
+        secrets.learn_settings(&inputs);
         // An attached plugin serves one deployment after another, and each starts with Configure.
         lock(&self.memory).live.clear();
         *lock(&self.configured) = Arc::new(Configured { config, secrets, quirks });

@@ -6,7 +6,7 @@ use crate::{
     bridge::{
         Error,
         shared::{
-            marks::{mark_inputs, mark_outputs},
+            marks::{mark_inputs, mark_lingering, mark_outputs},
             memory::{Digest, Note},
             outputs::History,
             resource::Resource,
@@ -74,6 +74,7 @@ impl Resource<'_> {
         let mut outputs = self.view(after.state.clone(), &inputs);
         mark_outputs(&mut outputs, &old_inputs, object, &self.configured.secrets);
         carry_secrets(&mut outputs, &stored.outputs, object);
+        mark_lingering(&mut outputs, &stored.outputs, &old_inputs, &inputs);
         self.store(&mut outputs, &after, &History::of(&stored))?;
         stored.keep_spelling(&mut outputs);
         let [inputs_before, inputs_after] = [&old_inputs, &inputs].map(Digest::of);

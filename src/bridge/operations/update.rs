@@ -34,7 +34,7 @@ impl Resource<'_> {
                 self.plan_edit(&stored, &edit, &ignored).await?
             }
         };
-        let view = |state| self.view_after(state, &edit.news, &stored.outputs);
+        let view = |state| self.view_after(state, &edit, &stored.outputs);
         let Outcome { instance, errors } = match (plan.action, mode) {
             (Action::Replace, _) => {
                 return Err(Error::Failed(

@@ -1,6 +1,6 @@
 //! Decides which inputs and outputs are secret.
 
-use super::resource::Resource;
+use super::{planning::Edit, resource::Resource};
 use crate::{
     cty::Value,
     pulumi::{Properties, Property, Secrets},
@@ -24,19 +24,11 @@ impl Resource<'_> {
         }
     }
 
-    /// Like [`Resource::view`]. Text that was secret in `old_outputs` also stays secret, unless the
-    /// inputs now have it without a mark.
-    pub fn view_after(
-        &self,
-        state: Value,
-        inputs: &Properties,
-        old_outputs: &Properties,
-    ) -> Properties {
-        let mut outputs = self.view(state, inputs);
-        let mut earlier = Secrets::default();
-        earlier.learn(old_outputs);
-        inputs.values().for_each(|input| earlier.unlearn_bare(input));
-        outputs.values_mut().for_each(|output| earlier.mark_copies(output));
+    /// Like [`Resource::view`] for the new inputs of `edit`, with the marks that linger from
+    /// `old_outputs`.
+    pub fn view_after(&self, state: Value, edit: &Edit, old_outputs: &Properties) -> Properties {
+        let mut outputs = self.view(state, &edit.news);
+        mark_lingering(&mut outputs, old_outputs, &edit.old_inputs, &edit.news);
         outputs
     }
 
@@ -73,5 +65,22 @@ pub fn mark_outputs(
     for output in outputs.values_mut() {
         given.mark_copies(output);
         config.mark_copies(output);
+    }
+}
+
+/// Marks the copies of what was secret in `old_outputs`, unless its input has lost the mark. This
+/// follows a secret to the name and the type that an upgrade or a move gives it.
+pub fn mark_lingering(
+    outputs: &mut Properties,
+    old_outputs: &Properties,
+    old_inputs: &Properties,
+    news: &Properties,
+) {
+    let lingering = Secrets::lingering(old_outputs, old_inputs, news);
+    for (name, output) in outputs {
+        // Marking what the stack already holds in the clear would only show as a change.
+        if old_outputs.get(name) != Some(output) {
+            lingering.mark_copies(output);
+        }
     }
 }

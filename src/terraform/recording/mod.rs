@@ -6,6 +6,7 @@
 mod player;
 mod readable;
 mod recorder;
+mod sensitive;
 
 use std::collections::BTreeMap;
 use std::io::{self, Read};
@@ -17,7 +18,9 @@ use serde_json::Value as Json;
 
 pub use self::{
     player::{Playback, Player, Recording},
+    readable::UNKNOWN as UNKNOWN_IN_RECORDING,
     recorder::Recorder,
+    sensitive::SensitiveValues,
 };
 use super::{
     catalog::{Section, Traits},

@@ -17,9 +17,9 @@ use crate::{
     terraform::method::Method,
 };
 
-const UNKNOWN: &str = "<unknown value>";
+pub const UNKNOWN: &str = "<unknown value>";
 /// The only key of the object that stands for the type beside a dynamic value.
-const TYPE: &str = "<dynamic type>";
+pub const TYPE: &str = "<dynamic type>";
 
 #[derive(Clone, Copy)]
 pub enum Side {

@@ -4,7 +4,8 @@ use foldhash::HashSet;
 
 use super::finding::Finding;
 use crate::{
-    pulumi::{DISTINCTIVE_LENGTH, Property, PropertyPath, Secrets},
+    cty::Text,
+    pulumi::{DISTINCTIVE_LENGTH, Property, PropertyPath, Secrets, is_commonplace},
     trace::{
         call::{Call, PARTS, failures},
         report::Note,
@@ -18,10 +19,13 @@ pub fn find(
     response: &Property,
     config: &Secrets,
 ) -> Vec<Note<Finding>> {
-    let mut given = Secrets::default();
-    request.children().filter_map(Property::as_object).for_each(|it| given.learn(it));
+    let given = secrets_of(call, request);
     let holds_secret = |text: &str| {
         text.len() >= DISTINCTIVE_LENGTH && (given.are_in(text) || config.are_in(text))
+    };
+    let is_secret_number = |number: f64| {
+        !is_commonplace(&number.to_string())
+            && (given.are_in_number(number) || config.are_in_number(number))
     };
     let note = |message| Note::new(Finding::BareSecret, message);
 
@@ -41,38 +45,63 @@ pub fn find(
                 continue;
             }
             let mut was_sent = HashSet::default();
-            sent.iter().for_each(|it| collect_texts(it, false, &mut was_sent));
-            let is_leak = |text: &str| {
-                (holds_secret(text) || was_sent.contains(&(text, true)))
-                    && !was_sent.contains(&(text, false))
+            sent.iter().for_each(|it| collect_scalars(it, false, &mut was_sent));
+            let is_leak = |scalar: &Property| {
+                let Some(text) = scalar_text(scalar) else { return false };
+                let is_secret = match scalar {
+                    Property::Number(number) => is_secret_number(*number),
+                    _ => holds_secret(&text) || was_sent.contains(&(text.clone(), true)),
+                };
+                is_secret && !was_sent.contains(&(text, false))
             };
             let mut paths = Vec::new();
-            bare_texts(value, PropertyPath::default().key(key), &is_leak, &mut paths);
+            find_bare(value, PropertyPath::default().key(key), &is_leak, &mut paths);
             notes.extend(paths.iter().map(|it| note("a secret came back bare").at(part, it)));
         }
     }
     notes
 }
 
-/// Adds each string in `value`, with whether it is under a secret's mark.
-fn collect_texts<'a>(value: &'a Property, is_secret: bool, found: &mut HashSet<(&'a str, bool)>) {
-    let is_secret = is_secret || value.is_secret();
-    found.extend(value.as_str().filter(|text| !text.is_empty()).map(|text| (text, is_secret)));
-    value.children().for_each(|child| collect_texts(child, is_secret, found));
+/// The secrets in a request, without those that an update stops marking.
+fn secrets_of(call: &Call, request: &Property) -> Secrets {
+    if call.method == "Update" {
+        let [olds, old_inputs, news] = ["olds", "oldInputs", "news"].map(|it| call.properties(it));
+        let mut secrets = Secrets::lingering(&olds, &old_inputs, &news);
+        secrets.learn(&news);
+        return secrets;
+    }
+    let mut secrets = Secrets::default();
+    request.children().filter_map(Property::as_object).for_each(|it| secrets.learn(it));
+    secrets
 }
 
-fn bare_texts(
+fn scalar_text(value: &Property) -> Option<Text> {
+    match value.plain() {
+        Property::String(text) if !text.is_empty() => Some(text.clone()),
+        Property::Number(number) => Some(number.to_string().into()),
+        _ => None,
+    }
+}
+
+/// Adds each string and number in `value`, with whether it is under a secret's mark.
+fn collect_scalars(value: &Property, is_secret: bool, found: &mut HashSet<(Text, bool)>) {
+    let is_secret = is_secret || value.is_secret();
+    found.extend(scalar_text(value).map(|text| (text, is_secret)));
+    value.children().for_each(|child| collect_scalars(child, is_secret, found));
+}
+
+fn find_bare(
     value: &Property,
     path: PropertyPath,
-    is_leak: &impl Fn(&str) -> bool,
+    is_leak: &impl Fn(&Property) -> bool,
     found: &mut Vec<PropertyPath>,
 ) {
     match value {
-        Property::String(text) if is_leak(text) => found.push(path),
+        Property::String(_) | Property::Number(_) if is_leak(value) => found.push(path),
         Property::Array(items) => (items.iter().enumerate())
-            .for_each(|(index, item)| bare_texts(item, path.index(index), is_leak, found)),
+            .for_each(|(index, item)| find_bare(item, path.index(index), is_leak, found)),
         Property::Object(entries) => {
-            entries.iter().for_each(|(key, it)| bare_texts(it, path.key(key), is_leak, found));
+            entries.iter().for_each(|(key, it)| find_bare(it, path.key(key), is_leak, found));
         }
         _ => {}
     }

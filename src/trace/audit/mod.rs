@@ -54,7 +54,7 @@ pub fn audit(trace: &Source, output: Output) -> Result<Verdict> {
     }
     ensure!(has_calls, "{} holds no calls to a provider", trace.name);
 
-    let mut report = Report::new(output, secrets.into_mask()?)?;
+    let mut report = Report::new(output, secrets.into_mask())?;
     let (mut audit, mut calls, mut findings) = (Audit::default(), 0, 0);
     for entry in trace.entries()? {
         let entry = entry?;
@@ -150,7 +150,7 @@ impl Audit {
     }
 
     fn follow_config(&mut self, call: &Call) {
-        self.config_secrets.learn(&call.properties("args"));
+        self.config_secrets.learn_settings(&call.properties("args"));
         let of = |field: &str| digest(&Property::from(&call.request[field]));
         // Under another config, such as new default tags, the same inputs may rightly differ.
         if call.method == "DiffConfig" && of("olds") != of("news") {

@@ -140,6 +140,33 @@ fn bare_secrets_are_found_and_never_shown() {
 }
 
 #[test]
+fn a_rewritten_document_and_a_number_are_bare_secrets() {
+    let inputs = json!({
+        "values": secret(json!(["db:\n  password: hunter22\n  port: 5432\ntls: true\n"])),
+        "pin": secret(json!("8642")),
+    });
+    let mut outputs = inputs.clone();
+    outputs["metadata"] = json!({
+        "values": r#"{"db":{"password":"hunter22","port":5432},"tls":true}"#,
+        "pin": 8642, "port": 5432, "tls": true,
+    });
+    assert_eq!(
+        found(&[create(inputs, outputs)]),
+        ["bare-secret metadata.pin", "bare-secret metadata.values"]
+    );
+}
+
+#[test]
+fn a_secret_whose_mark_was_taken_off_is_no_finding() {
+    let outputs = json!({"a": "hunter22", "arn": "arn/hunter22"});
+    let request = json!({
+        "oldInputs": {"a": secret(json!("hunter22"))}, "news": {"a": "hunter22"},
+        "olds": {"a": secret(outputs["a"].clone()), "arn": secret(outputs["arn"].clone())},
+    });
+    assert_eq!(found(&[call("Update", request, json!({"properties": outputs}))]), [""; 0]);
+}
+
+#[test]
 fn failed_unfinished_and_slow_calls() {
     let logged = |method, progress: &str, seconds: u64| {
         let mut entry = call(method, json!({}), json!({}));

@@ -1,29 +1,51 @@
 //! Replaces the secrets in traces and recordings, so that they can be shared.
 
+mod leftovers;
 mod stand_ins;
 
-use std::{io::Write, path::Path};
+#[cfg(test)]
+mod tests;
+
+use std::{
+    cell::{Cell, RefCell},
+    collections::BTreeSet,
+    io::Write,
+    path::Path,
+};
 
 use anyhow::{Result, ensure};
 use serde_json::{Map, Value as Json, json};
 
-use self::stand_ins::StandIns;
+use self::{
+    leftovers::{Leftover, Leftovers},
+    stand_ins::StandIns,
+};
 use super::{
     call::{Call, Service, properties},
     reader::{Entry, Source},
     rewrite::Rewriter,
     secrets::Findings,
 };
-use crate::{state, terraform::Line};
+use crate::{
+    pulumi::{Relation, Secrets},
+    state,
+    terraform::{Line, SensitiveValues},
+};
 
-/// The message fields that hold names, paths or tokens, in Pulumi's protocol or Terraform's.
-const NAMES: [&str; 14] = [
+/// The message fields that hold names, paths, tokens or enums, in Pulumi's protocol or Terraform's.
+const NAMES: [&str; 20] = [
+    "attribute",
+    "changes",
+    "detailedDiff",
     "diffs",
     "ignoreChanges",
     "name",
+    "property",
     "provider",
     "randomSeed",
     "replaces",
+    "requiresReplace",
+    "severity",
     "sourceProviderAddress",
     "sourceTypeName",
     "stables",
@@ -33,30 +55,41 @@ const NAMES: [&str; 14] = [
     "typeName",
     "urn",
 ];
-/// The methods that describe the plugin itself and carry no user data.
-const PLUGIN_METHODS: [&str; 5] =
-    ["GetMapping", "GetMappings", "GetPluginInfo", "GetSchema", "Parameterize"];
+/// The fields that hold text for people, in which all that a live run would mask is replaced.
+const PROSE: [&str; 5] = ["detail", "errors", "reason", "summary", "text"];
+/// The fields that hold further messages.
+const MESSAGES: [&str; 6] =
+    ["diagnostic", "diagnostics", "error", "failures", "request", "response"];
+/// The fields of an entry that the engine fills in without any user data.
+const ENVELOPE: [&str; 4] = ["duration", "method", "progress", "timestamp"];
 
 pub struct Redactor {
+    secrets: Secrets,
+    stand_ins: StandIns,
     rewriter: Rewriter,
-    /// How many different secrets there are.
-    pub count: usize,
-    pub warnings: Vec<String>,
+    leftovers: Leftovers,
+    /// The secrets that have been replaced in prose. The rewriter knows of the others.
+    replaced_in_prose: RefCell<BTreeSet<String>>,
+    has_kept_a_word: Cell<bool>,
+    warnings: Vec<String>,
 }
 
 impl Redactor {
     /// Finds the secrets of all `sources`. `key_folder` keeps the stand-ins stable between runs.
     pub fn new(sources: &[Source], key_folder: Option<&Path>) -> Result<Self> {
-        let (mut secrets, mut has_trace, mut warnings) = (Findings::default(), false, Vec::new());
+        let (mut found, mut has_trace, mut warnings) = (Findings::default(), false, Vec::new());
         for source in sources {
-            let mut is_empty = true;
+            let (mut is_empty, mut sensitive) = (true, SensitiveValues::default());
             for entry in source.entries()? {
                 let entry = entry?;
                 is_empty = false;
                 if Line::is_one(&entry.json) {
-                    secrets.search_recorded(&recorded(entry, source)?);
+                    let (number, line) = (entry.line, recorded(entry, source)?);
+                    let values = sensitive.in_line(&line).map_err(|it| source.fault(number, it))?;
+                    values.into_iter().for_each(|value| found.add(value));
+                    found.search_recorded(&line);
                 } else {
-                    secrets.search_call(&Call::of(&entry, source)?);
+                    found.search_call(&Call::of(&entry, source)?);
                     has_trace = true;
                 }
             }
@@ -69,39 +102,86 @@ impl Redactor {
                     .to_owned(),
             );
         }
-        if secrets.has_commonplace {
+        if found.has_commonplace {
             let warning = "secret booleans, and secret numbers of up to three characters, are kept";
             warnings.push(warning.to_owned());
         }
         let stand_ins = match key_folder.map(StandIns::keyed_in) {
             Some(Ok(keyed)) => keyed,
             _ => {
-                let warning = "cannot keep a key in the cache folder, so the next run's stand-ins \
-                               will be others";
+                let warning = "cannot keep a key in the cache folder, so the next run gives \
+                               different stand-ins";
                 warnings.push(warning.to_owned());
                 StandIns::random()?
             }
         };
-        let count = secrets.texts.len();
-        let pairs = secrets.texts.into_iter().map(|text| (stand_ins.of(&text), text));
-        let rewriter = Rewriter::new(pairs.map(|(stand_in, text)| (text, stand_in)))?;
-        Ok(Self { rewriter, count, warnings })
+        let unredacted = found.replaceable().filter(|(text, _)| stand_ins.of(text) != *text);
+        Ok(Self {
+            leftovers: Leftovers::of(unredacted),
+            rewriter: Rewriter::of_secrets(found.replaceable(), |text| stand_ins.of(text)),
+            secrets: found.secrets,
+            stand_ins,
+            replaced_in_prose: RefCell::default(),
+            has_kept_a_word: Cell::new(false),
+            warnings,
+        })
     }
 
-    /// Writes the redacted entries, one on each line.
+    /// Writes the redacted entries, one on each line. Stops before one in which a secret is left.
     pub fn write(&self, source: &Source, out: &mut dyn Write) -> Result<()> {
         for entry in source.entries()? {
             let entry = entry?;
-            let redacted = if Line::is_one(&entry.json) {
-                Some(json!(self.line(recorded(entry, source)?)))
+            let line = entry.line;
+            let json = if Line::is_one(&entry.json) {
+                json!(self.line(recorded(entry, source)?))
+            } else if let Some(json) = self.entry(entry, source)? {
+                json
             } else {
-                self.entry(entry, source)?
+                continue;
             };
-            if let Some(redacted) = redacted {
-                writeln!(out, "{redacted}")?;
-            }
+            let redacted = Entry { line, span: 0..0, is_pretty: false, json };
+            self.ensure_no_secret_is_left(&redacted, source)?;
+            writeln!(out, "{}", redacted.json)?;
         }
         Ok(out.flush()?)
+    }
+
+    /// How many different secret texts have been replaced so far.
+    pub fn count(&self) -> usize {
+        let in_prose = self.replaced_in_prose.borrow();
+        in_prose.len() + self.rewriter.replaced().filter(|text| !in_prose.contains(*text)).count()
+    }
+
+    /// The warnings about all that has been written so far.
+    pub fn warnings(&self) -> Vec<&str> {
+        let kept_word = "a secret that is short or a plain word is kept where it is a key or a part \
+                         of a name";
+        let warnings = self.warnings.iter().map(String::as_str);
+        warnings.chain(self.has_kept_a_word.get().then_some(kept_word)).collect()
+    }
+
+    fn ensure_no_secret_is_left(&self, entry: &Entry, source: &Source) -> Result<()> {
+        let call = if Line::is_one(&entry.json) { None } else { Some(Call::of(entry, source)?) };
+        for (name, field) in entry.json.as_object().into_iter().flatten() {
+            // A package's name or version may equal a value in a secret document by chance.
+            let is_about_plugin = ["catalog", "metadata", "schema"].contains(&name.as_str())
+                || call.is_some_and(|call| is_about_plugin(&call));
+            let is_public = ENVELOPE.contains(&name.as_str())
+                || (name == "response" && call.is_some_and(|call| call.describes_package()));
+            let weakest = if is_about_plugin { Relation::Whole } else { Relation::KeyedValue };
+            match if is_public { Leftover::None } else { self.leftovers.search(field, weakest) } {
+                Leftover::None => {}
+                Leftover::Word => self.has_kept_a_word.set(true),
+                Leftover::Secret => {
+                    let problem = format!(
+                        "has a secret in its `{name}` that cannot be replaced, so the output is not \
+                         complete. Edit the secret out of that line, and run the command again"
+                    );
+                    return Err(source.fault(entry.line, problem));
+                }
+            }
+        }
+        Ok(())
     }
 
     fn line(&self, mut line: Line) -> Line {
@@ -111,7 +191,7 @@ impl Redactor {
                 drop_unreadable(message);
                 self.message(message);
             });
-            call.failure = call.failure.as_deref().map(|it| self.rewriter.value(it).into_owned());
+            call.failure = call.failure.as_deref().map(|it| self.prose(it));
             call.redacted = true;
         }
         line
@@ -120,9 +200,7 @@ impl Redactor {
     fn entry(&self, entry: Entry, source: &Source) -> Result<Option<Json>> {
         let call = Call::of(&entry, source)?;
         let mut json = match call.service {
-            Service::Provider if PLUGIN_METHODS.contains(&call.method) => {
-                return Ok(Some(entry.json));
-            }
+            Service::Provider if is_about_plugin(&call) => return Ok(Some(entry.json)),
             Service::Provider => entry.json,
             // A replay needs these calls only to learn each resource's provider instance.
             Service::Monitor if call.names_its_provider() => json!({
@@ -132,20 +210,43 @@ impl Redactor {
             Service::Monitor | Service::Other => return Ok(None),
         };
         for (name, field) in json.as_object_mut().into_iter().flatten() {
-            match name.as_str() {
-                "request" | "response" => self.message(field),
-                "method" | "metadata" | "progress" | "timestamp" | "duration" => {}
-                _ => self.rewriter.json(field),
+            if !ENVELOPE.contains(&name.as_str()) && name != "metadata" {
+                self.field(name, field);
             }
         }
         Ok(Some(json))
     }
 
     fn message(&self, message: &mut Json) {
-        let Json::Object(fields) = message else { return self.rewriter.json(message) };
-        for (name, field) in fields {
-            if NAMES.contains(&name.as_str()) { self.names(field) } else { self.values(field) }
+        match message {
+            Json::Object(fields) => fields.iter_mut().for_each(|(name, it)| self.field(name, it)),
+            Json::Array(messages) => messages.iter_mut().for_each(|it| self.message(it)),
+            other => self.rewriter.json(other),
         }
+    }
+
+    fn field(&self, name: &str, field: &mut Json) {
+        match field {
+            _ if NAMES.contains(&name) => self.names(field),
+            _ if MESSAGES.contains(&name) => self.message(field),
+            Json::String(text) if PROSE.contains(&name) => *text = self.prose(text),
+            Json::Array(items) if PROSE.contains(&name) => {
+                items.iter_mut().for_each(|item| self.field(name, item));
+            }
+            _ => self.values(field),
+        }
+    }
+
+    /// Replaces what a live run would mask, and then the short values of documents.
+    fn prose(&self, text: &str) -> String {
+        let replaced = self.secrets.replace_in(text, |secret| {
+            let stand_in = self.stand_ins.of(secret);
+            if stand_in != secret {
+                self.replaced_in_prose.borrow_mut().insert(secret.to_owned());
+            }
+            stand_in
+        });
+        self.rewriter.value(&replaced).into_owned()
     }
 
     /// Trestle's own record is compressed against the outputs and holds checksums of them, so it
@@ -163,9 +264,20 @@ impl Redactor {
         match field {
             Json::String(name) => *name = self.rewriter.name(name).into_owned(),
             Json::Array(items) => items.iter_mut().for_each(|item| self.names(item)),
+            Json::Object(entries) => {
+                for (key, mut entry) in std::mem::take(entries) {
+                    self.names(&mut entry);
+                    entries.insert(self.rewriter.name(&key).into_owned(), entry);
+                }
+            }
             other => self.rewriter.json(other),
         }
     }
+}
+
+/// Such a call stays as it is, because a replay must find the same package.
+fn is_about_plugin(call: &Call) -> bool {
+    call.describes_package() || call.method == "Parameterize"
 }
 
 fn recorded(entry: Entry, source: &Source) -> Result<Line> {
@@ -188,49 +300,5 @@ fn drop_unreadable(message: &mut Json) {
             messages.for_each(|(_, field)| drop_unreadable(field));
         }
         _ => {}
-    }
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-    use crate::{
-        pulumi::testing::secret,
-        trace::testing::{URN, call, source},
-    };
-
-    #[test]
-    fn secrets_go_from_every_line_and_names_stay() {
-        let trace = [
-            json!({"method": "/pulumirpc.LanguageRuntime/Run", "request": {
-                "config": {"app:pin": "hunter-1", "app:size": "large"}, "configSecretKeys": ["app:pin"],
-            }}),
-            call("CheckConfig", json!({"news": {"accessKey": "dev", "region": "west"}}), json!({})),
-            call(
-                "Check",
-                json!({"news": {"a": "hunter-1/large", "b": "hunter-2"}}),
-                json!("hunter-2?"),
-            ),
-            json!({
-                "method": "/pulumirpc.ResourceMonitor/RegisterResource",
-                "request": {"provider": "p", "object": {"b": secret(json!("hunter-2"))}},
-                "response": {"urn": URN, "object": {}},
-            }),
-        ];
-        let (sources, mut out) = ([source(&trace)], Vec::new());
-        let key_folder = tempfile::tempdir().unwrap();
-        let redactor = Redactor::new(&sources, Some(key_folder.path())).unwrap();
-        redactor.write(&sources[0], &mut out).unwrap();
-
-        let stand_ins = StandIns::keyed_in(key_folder.path()).unwrap();
-        let [key, one, two] = ["dev", "hunter-1", "hunter-2"].map(|it| stand_ins.of(it));
-        let expected = [
-            call("CheckConfig", json!({"news": {"accessKey": key, "region": "west"}}), json!({})),
-            call("Check", json!({"news": {"a": one + "/large", "b": two}}), json!(two + "?")),
-            json!({"method": trace[3]["method"], "request": {"provider": "p"}}),
-        ];
-        let lines = out.split(|&byte| byte == b'\n').flat_map(serde_json::from_slice::<Json>);
-        assert_eq!(Vec::from_iter(lines), expected);
-        assert_eq!((redactor.count, redactor.warnings.len()), (3, 0));
     }
 }

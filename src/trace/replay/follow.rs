@@ -2,7 +2,6 @@
 
 use std::collections::{BTreeMap, VecDeque};
 
-use anyhow::Result;
 use foldhash::HashMap;
 use serde_json::Value as Json;
 
@@ -109,13 +108,8 @@ impl Follower {
     }
 
     /// Replaces the generated values in a part of the trace.
-    pub fn update(&mut self, json: &mut Json) -> Result<()> {
-        let rewriter = match &mut self.rewriter {
-            Some(rewriter) => rewriter,
-            empty => empty.insert(Rewriter::new(self.generated.clone())?),
-        };
-        rewriter.json(json);
-        Ok(())
+    pub fn update(&mut self, json: &mut Json) {
+        self.rewriter.get_or_insert_with(|| Rewriter::new(self.generated.clone())).json(json);
     }
 }
 

@@ -179,7 +179,7 @@ pub async fn replay<'a>(
         follower,
         report: Report::new(
             Output { to: output.to, as_json: output.as_json },
-            secrets.into_mask()?,
+            secrets.into_mask(),
         )?,
         update,
         logged: HashSet::default(),
@@ -284,7 +284,7 @@ impl Replay<'_> {
             && let Some(request) = &instance.config
         {
             let step = Step { call: &call.configure(request), meaning: &config, dialect, options };
-            if let Err(error) = plugin.call("Configure", &step.request(&mut self.follower)?).await {
+            if let Err(error) = plugin.call("Configure", &step.request(&mut self.follower)).await {
                 bail!(
                     "cannot configure the provider for line {}: {}",
                     call.line,
@@ -293,7 +293,7 @@ impl Replay<'_> {
             }
         }
         let step = Step { call, meaning, dialect, options };
-        let sent = step.request(&mut self.follower)?;
+        let sent = step.request(&mut self.follower);
         let (now, mut notes) = step.send(plugin, &sent, &mut self.follower).await?;
 
         let surprises = provider.playback().map(|it| it.take_surprises()).unwrap_or_default();

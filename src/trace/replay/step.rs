@@ -30,13 +30,13 @@ pub struct Step<'a> {
 }
 
 impl Step<'_> {
-    pub fn request(&self, follower: &mut Follower) -> Result<Json> {
+    pub fn request(&self, follower: &mut Follower) -> Json {
         let (call, urn) = (self.call, self.call.text("urn"));
         let mut request = call.request.clone();
         if !request.is_object() {
             request = json!({});
         }
-        follower.update(&mut request)?;
+        follower.update(&mut request);
         if call.method == "Configure" && request.get("args").is_none() {
             let variables = request["variables"].as_object().into_iter().flatten();
             let name = |key: &str| key.rsplit(':').next().unwrap_or_default().to_owned();
@@ -75,7 +75,7 @@ impl Step<'_> {
                 request.get_mut(field).into_iter().for_each(|sent| *sent = ours.as_str().into());
             }
         }
-        Ok(request)
+        request
     }
 
     /// The fields of the request that hold properties, with the role in which an earlier reply may
@@ -139,7 +139,7 @@ impl Step<'_> {
             Comparison { ignored: &ignored, generates, is_preview: call.is_preview(), given };
         let replies = ReplyComparison { comparison, shape: &self.meaning.shape, is_exact };
 
-        let compared = replies.compare(&self.recorded(follower)?, &now);
+        let compared = replies.compare(&self.recorded(follower), &now);
         compared.generated.iter().for_each(|(recorded, now)| follower.generated(recorded, now));
         if !call.is_about_config() {
             self.follow(&now, follower);
@@ -168,12 +168,12 @@ impl Step<'_> {
     }
 
     /// The recorded outcome, in Trestle's spelling and with this run's generated values.
-    fn recorded(&self, follower: &mut Follower) -> Result<Outcome> {
+    fn recorded(&self, follower: &mut Follower) -> Outcome {
         if let Some(error) = self.call.error() {
-            return Ok(Err(error.to_owned()));
+            return Err(error.to_owned());
         }
         let mut reply = self.call.response.clone();
-        follower.update(&mut reply)?;
+        follower.update(&mut reply);
         if let Some(id) = reply.get_mut("id")
             && let Some(followed) =
                 id.as_str().and_then(|id| follower.id(self.call.text("urn"), id))
@@ -196,7 +196,7 @@ impl Step<'_> {
                 _ => {}
             }
         }
-        Ok(Ok(reply))
+        Ok(reply)
     }
 
     /// The entry as it would be logged now. Wildcards stay.

@@ -6,7 +6,7 @@ use crate::{
     bridge::shared::planning::Edit,
     cty::Text,
     diff::{Entry, Explanation, Kind, compare_inputs},
-    pulumi::{Properties, Property, PropertyPath},
+    pulumi::{Properties, Property, PropertyPath, unmarked_inputs},
     state::{TAINT_KEY, differing_outputs},
     translate::Object,
 };
@@ -40,17 +40,18 @@ pub fn drift_entries(
 /// An entry for each output whose value or secret mark must be stored anew.
 pub fn outdated_output_entries(stored: &Properties, current: &Properties, edit: &Edit) -> Entries {
     let mut names: BTreeSet<Text> = differing_outputs(stored, current);
-    let is_unmarked = |value: Option<&Property>| value.is_some_and(|it| !it.holds_secret());
-    for (name, _) in edit.old_inputs.iter().filter(|(_, old)| old.is_secret()) {
-        if is_unmarked(edit.news.get(name))
-            && is_unmarked(current.get(name))
-            && !is_unmarked(stored.get(name))
-        {
-            names.insert(name.clone());
-        }
-    }
+    let bare_values = |outputs: &Properties, name: &Text| outputs.get(name).map(count_bare_values);
+    let unmarked = unmarked_inputs(&edit.old_inputs, &edit.news).into_keys();
+    names.extend(unmarked.filter(|name| bare_values(current, name) > bare_values(stored, name)));
     let entry = Entry { kind: Kind::Update, replaces: false, input_diff: true };
     names.iter().map(|name| (top_level(name), entry)).collect()
+}
+
+fn count_bare_values(property: &Property) -> usize {
+    match property {
+        Property::Secret(_) => 0,
+        other => 1 + other.children().map(count_bare_values).sum::<usize>(),
+    }
 }
 
 /// For stored inputs that fit only an older provider: keeps those that the engine changed, and

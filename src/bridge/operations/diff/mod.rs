@@ -236,7 +236,7 @@ impl Resource<'_> {
             return;
         }
         let state = plan.planned.instance.state.clone();
-        let mut planned = self.view_after(state, &edit.news, &stored.outputs);
+        let mut planned = self.view_after(state, edit, &stored.outputs);
         carry_secrets(&mut planned, &stored.outputs, self.object());
         let mut current = stored.outputs.clone();
         carry_secrets(&mut current, &planned, self.object());
