@@ -27,6 +27,8 @@ pub struct Rewriter {
 #[derive(Default)]
 struct Rule {
     replacement: String,
+    /// Takes the place of `replacement` where the text is a whole value.
+    as_whole_value: Option<String>,
     /// Whether the text stays where it is a key or a part of a name.
     may_be_a_name: bool,
     was_used: Cell<bool>,
@@ -54,8 +56,13 @@ impl Rewriter {
     fn add(&mut self, text: &str, relation: Relation, replacement: String) {
         if replacement != text {
             let may_be_a_name = may_be_a_name(text, relation);
-            *self.rules.entry(text) = Rule { replacement, may_be_a_name, was_used: false.into() };
+            *self.rules.entry(text) = Rule { replacement, may_be_a_name, ..Rule::default() };
         }
+    }
+
+    /// Gives a text that is already listed another replacement where it is a whole value.
+    pub fn replace_whole_value(&mut self, text: &str, replacement: String) {
+        self.rules.entry(text).as_whole_value = Some(replacement);
     }
 
     /// The texts that have been replaced so far.
@@ -97,7 +104,11 @@ impl Rewriter {
     }
 
     fn layer<'a>(&self, text: &'a str, layers: usize) -> Cow<'a, str> {
-        if layers == 0 || self.rules.is_empty() || self.rules.get(text).is_some() {
+        if let Some(rule) = self.rules.get(text) {
+            rule.was_used.set(true);
+            return rule.as_whole_value.as_ref().unwrap_or(&rule.replacement).clone().into();
+        }
+        if layers == 0 || self.rules.is_empty() {
             return self.replace(text, |_| true);
         }
         if is_json(text) {

@@ -193,6 +193,55 @@ fn the_provider_does_not_inherit_the_keys_to_the_stack() {
 }
 
 #[test]
+fn helm_values_stay_secret_when_the_provider_rewrites_them_as_json() {
+    let (cluster, helm) = (Kubernetes::start(), Package::upstream("helm"));
+    let stack = Stack::with(&[&helm]);
+    stack.config(json!({"helm:kubernetes": secret(cluster.config())}));
+    let template = json!({
+        "apiVersion": "v1", "kind": "ConfigMap",
+        "metadata": {"name": "charted"}, "data": {"password": "{{ .Values.db.password }}"},
+    });
+    stack.write("chart/Chart.yaml", "apiVersion: v2\nname: chart\nversion: 1.0.0\n");
+    stack.write("chart/templates/map.yaml", template.to_string());
+    let password = format!("{MARKER}helm<1");
+    let values = format!("db:\n  password: {password}\n  port: 300\nwait: true\nspace: default\n");
+    let program = |values: Value| {
+        let inputs = json!({"chart": "./chart", "namespace": "default", "values": [values]});
+        stack.resources(json!({"app": declared("helm:Release", "app", inputs)}))
+    };
+    stack.write("trestle.log", "");
+    stack.trace("trace.jsonl");
+    program(json!({"fn::secret": values}));
+    searched(&stack, &["up"]).ok().without_warnings();
+    searched(&stack, &["up", "--refresh", "--expect-no-changes"]).ok();
+    let map = cluster.get("/api/v1/namespaces/default/configmaps/charted");
+    assert_eq!(map["data"]["password"], password);
+    let outputs = stack.state()["app"]["outputs"].clone();
+    assert!(is_secret(&outputs["metadata"]["values"]), "{outputs}");
+    let common = ["wait", "timeout", "namespace"].map(|name| &outputs[name]);
+    assert_eq!(json!(common), json!([true, 300, "default"]));
+
+    // The audit finds the leak in the same trace with the mark taken off.
+    stack.trestle(&["trace", "audit", "trace.jsonl"]).omits("came back bare");
+    let leaky = stack
+        .read("trace.jsonl")
+        .lines()
+        .map(|line| {
+            let mut call: Value = serde_json::from_str(line).unwrap();
+            call.pointer_mut("/response/properties/metadata").map(|it| *it = reveal(it));
+            format!("{call}\n")
+        })
+        .collect::<String>();
+    stack.write("leaky.jsonl", leaky);
+    let audit = stack.trestle(&["trace", "audit", "leaky.jsonl"]).failed().omits(MARKER);
+    audit.says("outputs metadata.values: a secret came back bare");
+    stack.trestle(&["trace", "redact", "leaky.jsonl"]).ok().omits(MARKER);
+
+    program(json!(values)).up().changed(json!({"app": "update"}));
+    assert!(text(&stack.state()["app"]["outputs"]["metadata"]["values"]).contains(MARKER));
+}
+
+#[test]
 fn a_secret_that_becomes_a_number_stays_secret() {
     // By a copy: the output `unix` is the number that a secret trigger spells.
     let time = Package::upstream("time");
@@ -220,7 +269,8 @@ fn a_secret_that_becomes_a_number_stays_secret() {
     let mut source = new.create(&token("fw", "Source"), "box", inputs);
     source.inputs = json!({"name": "box"});
     source.urn = Resource::new(&token("fw", "Target"), "box").urn;
-    new.refresh(&mut source).unwrap();
+    source.ignore_changes = vec!["value".into()];
+    new.up(&mut source, json!({"name": "box"})).unwrap();
     assert_eq!(source.outputs["value"], secret("77"));
 }
 

@@ -9,7 +9,13 @@ use std::{
 
 use sha2::{Digest, Sha256};
 
-use crate::trace::secrets::is_number;
+use crate::{
+    pulumi::Relation,
+    trace::{
+        rewrite::from_base64,
+        secrets::{Findings, is_number},
+    },
+};
 
 const PREFIX: &str = "redacted";
 /// Gives a stand-in 20 characters, so that it is valid base64, which some fields require.
@@ -58,6 +64,26 @@ impl StandIns {
             Some(rest) if rest.len() == DIGITS && hex::decode(rest).is_ok() => secret.to_owned(),
             _ => format!("{PREFIX}{}", hex::encode(&digest[..DIGITS / 2])),
         }
+    }
+
+    /// For a secret with parts, such as a YAML document: a JSON array of its stand-in and theirs.
+    /// A replay then marks the copies of its parts, as the recorded run did.
+    pub fn with_parts(&self, secret: &str) -> Option<String> {
+        // The stand-in for a number or for base64 must keep that form.
+        if is_number(secret) || from_base64(secret).is_some() {
+            return None;
+        }
+        let mut found = Findings::default();
+        found.secrets.learn_text(secret);
+        let parts = found.replaceable().filter(|(_, relation)| *relation == Relation::Part);
+        let mut stand_ins = Vec::from_iter(parts.map(|(part, _)| self.of(part)));
+        if stand_ins.is_empty() {
+            return None;
+        }
+        stand_ins.push(self.of(secret));
+        // The order of the parts' texts is a clue to them.
+        stand_ins.sort();
+        serde_json::to_string(&stand_ins).ok()
     }
 }
 
