@@ -1,5 +1,6 @@
 //! The gRPC service that the engine talks to, and the life of the process that serves it.
 
+mod listener;
 mod log;
 mod messages;
 mod recording;
@@ -7,7 +8,6 @@ mod service;
 mod serving;
 mod status;
 mod tracing;
-mod transport;
 pub mod wire;
 
 #[allow(clippy::all)]
@@ -76,7 +76,10 @@ async fn run(engine_address: Option<String>) -> Result<()> {
     writeln!(io::stdout(), "{}", listener.local_addr()?.port())?;
 
     let time_left = tokio::select! {
-        never = transport::serve(listener, server) => match never {},
+        ended = listener::serve(listener, server) => {
+            ended?;
+            TIME_AFTER_SIGNAL
+        }
         _ = interrupt.recv() => TIME_AFTER_SIGNAL,
         _ = terminate.recv() => TIME_AFTER_SIGNAL,
         () = engine_death(), if is_launched_by_engine => TIME_AFTER_ENGINE,

@@ -9,17 +9,17 @@ use std::{
 
 use bytes::Bytes;
 use prost::Message;
-use tokio::{net::TcpStream, time::timeout};
+use tokio::{net::{TcpStream, UnixStream}, time::timeout};
 use tonic::{Code, Status};
 
 use super::{
     environment,
-    grpc::{Channel, Sink, Stream},
+    grpc::{Channel, Scheme, Sink, Stream},
     handshake::{Address, Handshake, Reattach},
     method::{Method, Protocol},
     output,
     process::{Exit, Process},
-    scratch, socket,
+    scratch,
     tls::Identity,
     wire,
 };
@@ -161,18 +161,20 @@ async fn start(executable: &Path) -> io::Result<(Process, Protocol, Channel)> {
 }
 
 async fn connect(handshake: &Handshake, identity: Option<&Identity>) -> io::Result<Channel> {
-    let mut stream: Box<dyn Stream> = match &handshake.address {
-        Address::Unix(path) => Box::new(socket::connect(path).await?),
+    let stream: Box<dyn Stream> = match &handshake.address {
+        Address::Unix(path) => Box::new(UnixStream::connect(path).await?),
         Address::Tcp(address) => {
             let stream = TcpStream::connect(address).await?;
             stream.set_nodelay(true)?;
             Box::new(stream)
         }
     };
-    if let Some((identity, certificate)) = identity.zip(handshake.certificate.as_ref()) {
-        stream = Box::new(identity.connect(stream, certificate).await?);
+    match identity.zip(handshake.certificate.as_ref()) {
+        Some((identity, certificate)) => {
+            Channel::over(identity.connect(stream, certificate).await?, Scheme::Https).await
+        }
+        None => Channel::over(stream, Scheme::Http).await,
     }
-    Channel::over(stream).await
 }
 
 /// Older providers ignore our folder, and would leave their socket behind when they are killed.

@@ -1,165 +1,240 @@
 //! gRPC calls over one connection, with messages as plain bytes.
-//!
-//! It speaks HTTP/2 itself, so that a request is one write from the caller's task. Through tonic's
-//! channel it is three, which cost more than all of Trestle's own work on a small resource.
 
-use std::io;
+use std::{future, io};
 
-use bytes::{Buf, Bytes, BytesMut, buf::Chain};
-use h2::client::{Builder, SendRequest};
-use http::{
-    HeaderMap, HeaderValue, Request, Uri, header,
-    uri::{Authority, PathAndQuery, Scheme},
-};
+use bytes::{Buf, BufMut, Bytes};
+use http::uri::{PathAndQuery, Uri};
+use hyper_util::rt::TokioIo;
 use tokio::io::{AsyncRead, AsyncWrite};
-use tonic::Status;
+use tonic::{
+    Request, Status,
+    client::Grpc,
+    codec::{Codec, DecodeBuf, Decoder, EncodeBuf, Encoder},
+    transport::{self, Endpoint},
+};
 
 /// The same as the engine's limit.
 const MAX_MESSAGE_SIZE: usize = 400 << 20;
-/// Before each message go a byte that says whether it is compressed, and its length.
-const PREFIX_SIZE: usize = 5;
-const WINDOW_SIZE: u32 = 4 << 20;
+/// The same as Go's limit. The text of a gRPC error travels in a header.
+const MAX_HEADER_SIZE: u32 = 16 << 20;
 
-/// Takes each message of a response, and says whether it wants more.
+/// Receives each message of a response, and returns whether it wants more.
 pub type Sink<'a> = &'a mut (dyn FnMut(Bytes) -> bool + Send);
 
-pub trait Stream: AsyncRead + AsyncWrite + Send + Unpin {}
+pub trait Stream: AsyncRead + AsyncWrite + Send + Unpin + 'static {}
 
-impl<S: AsyncRead + AsyncWrite + Send + Unpin> Stream for S {}
+impl<S: AsyncRead + AsyncWrite + Send + Unpin + 'static> Stream for S {}
+
+/// Whether a stream is encrypted. .NET's server refuses a request that names the other scheme.
+#[derive(Clone, Copy)]
+pub enum Scheme {
+    Http,
+    Https,
+}
 
 #[derive(Clone)]
-pub struct Channel(SendRequest<Chain<Bytes, Bytes>>);
+pub struct Channel(Grpc<transport::Channel>);
 
 impl Channel {
-    /// Once `stream` closes, every call fails.
-    pub async fn over(stream: Box<dyn Stream>) -> io::Result<Self> {
-        let mut builder = Builder::new();
-        builder.initial_window_size(WINDOW_SIZE).initial_connection_window_size(WINDOW_SIZE);
-        let (sender, connection) = builder.handshake(stream).await.map_err(io::Error::other)?;
-        tokio::spawn(connection);
-        Ok(Self(sender))
+    /// Once `stream` closes, every call fails. The channel never reconnects, because whatever
+    /// answered at the same address would not have been configured.
+    pub async fn over(stream: impl Stream, scheme: Scheme) -> io::Result<Self> {
+        let mut stream = Some(TokioIo::new(stream));
+        let connect_once = tower::service_fn(move |_| {
+            future::ready(stream.take().ok_or_else(|| io::Error::other("the connection is closed")))
+        });
+        let origin = Uri::from_static(match scheme {
+            Scheme::Http => "http://localhost",
+            Scheme::Https => "https://localhost",
+        });
+        // The endpoint itself is always `http`, so that tonic adds no TLS of its own.
+        let endpoint = Endpoint::from_static("http://localhost")
+            .origin(origin)
+            .http2_max_header_list_size(MAX_HEADER_SIZE)
+            // Late answers to cancelled calls must not add up to a closed connection.
+            .http2_max_local_error_reset_streams(None);
+        let channel = endpoint.connect_with_connector(connect_once).await;
+        let client = Grpc::new(channel.map_err(io::Error::other)?)
+            .max_decoding_message_size(MAX_MESSAGE_SIZE)
+            .max_encoding_message_size(MAX_MESSAGE_SIZE);
+        Ok(Self(client))
     }
 
-    /// On the wire, a unary response is a stream of one message. The status of a call that the
-    /// provider did not answer has a source.
+    /// Serves unary calls too, whose response is a stream of one message. A status that comes from
+    /// a broken connection has a `source`, and one that the provider sent has none.
     pub async fn call(
         &self,
         path: &'static str,
-        message: Bytes,
+        request: Bytes,
         each: Sink<'_>,
     ) -> Result<(), Status> {
-        let length = within_limit(message.len())? as u32;
-        let prefix = Bytes::from_iter([0].into_iter().chain(length.to_be_bytes()));
-        let mut sender = self.0.clone().ready().await?;
-        let (response, mut body) = sender.send_request(request(path)?, false)?;
-        body.send_data(prefix.chain(message), true)?;
-
-        let (head, mut body) = response.await?.into_parts();
-        let mut received = BytesMut::new();
-        while let Some(chunk) = body.data().await.transpose()? {
-            body.flow_control().release_capacity(chunk.len())?;
-            received.extend_from_slice(&chunk);
-            while let Some(message) = take_message(&mut received)? {
-                if !each(message) {
-                    return Ok(());
-                }
-            }
-        }
-        // A response with no message may have its status in its headers.
-        outcome(&body.trailers().await?.unwrap_or(head.headers))?;
-        received.is_empty().then_some(()).ok_or_else(|| Status::internal("a message is cut short"))
+        let mut client = self.0.clone();
+        client.ready().await.map_err(|error| Status::from_error(error.into()))?;
+        let path = PathAndQuery::from_static(path);
+        let response = client.server_streaming(Request::new(request), path, Verbatim).await?;
+        let mut messages = response.into_inner();
+        while messages.message().await?.is_some_and(&mut *each) {}
+        Ok(())
     }
 }
 
-fn request(path: &'static str) -> Result<Request<()>, Status> {
-    let uri = Uri::builder()
-        .scheme(Scheme::HTTP)
-        .authority(const { Authority::from_static("localhost") });
-    let uri = uri.path_and_query(PathAndQuery::from_static(path)).build();
-    let request = |uri| {
-        Request::post(uri)
-            .header(header::CONTENT_TYPE, const { HeaderValue::from_static("application/grpc") })
-            .header(header::TE, const { HeaderValue::from_static("trailers") })
-            .body(())
-    };
-    uri.and_then(request).map_err(|error| Status::internal(error.to_string()))
-}
+/// The codec for messages that are already encoded.
+struct Verbatim;
 
-/// Takes the first message out of `received`, if all of it is there.
-fn take_message(received: &mut BytesMut) -> Result<Option<Bytes>, Status> {
-    let Some(&[_uncompressed, length @ ..]) = received.first_chunk::<PREFIX_SIZE>() else {
-        return Ok(None);
-    };
-    let end = PREFIX_SIZE + within_limit(u32::from_be_bytes(length) as usize)?;
-    if received.len() < end {
-        received.reserve(end - received.len());
-        return Ok(None);
+impl Codec for Verbatim {
+    type Encode = Bytes;
+    type Decode = Bytes;
+    type Encoder = Self;
+    type Decoder = Self;
+
+    fn encoder(&mut self) -> Self {
+        Self
     }
-    Ok(Some(received.split_to(end).freeze().slice(PREFIX_SIZE..)))
-}
 
-fn within_limit(length: usize) -> Result<usize, Status> {
-    (length <= MAX_MESSAGE_SIZE).then_some(length).ok_or_else(|| {
-        let limit = MAX_MESSAGE_SIZE >> 20;
-        Status::out_of_range(format!(
-            "a message of {length} bytes is past the limit of {limit} MiB"
-        ))
-    })
-}
-
-fn outcome(headers: &HeaderMap) -> Result<(), Status> {
-    if headers.get(Status::GRPC_STATUS).is_some_and(|code| code == "0") {
-        return Ok(());
+    fn decoder(&mut self) -> Self {
+        Self
     }
-    let missing = || Status::internal("the response ended with no status");
-    Err(Status::from_header_map(headers).unwrap_or_else(missing))
+}
+
+impl Encoder for Verbatim {
+    type Item = Bytes;
+    type Error = Status;
+
+    fn encode(&mut self, message: Bytes, buffer: &mut EncodeBuf<'_>) -> Result<(), Status> {
+        buffer.put_slice(&message);
+        Ok(())
+    }
+}
+
+impl Decoder for Verbatim {
+    type Item = Bytes;
+    type Error = Status;
+
+    fn decode(&mut self, buffer: &mut DecodeBuf<'_>) -> Result<Option<Bytes>, Status> {
+        Ok(Some(buffer.copy_to_bytes(buffer.remaining())))
+    }
 }
 
 #[cfg(test)]
 mod tests {
+    use std::error::Error;
+
+    use h2::server::SendResponse;
+    use http::HeaderMap;
+    use tokio::{sync::mpsc, task::JoinHandle};
+
     use super::*;
 
-    /// What a call gives when the server sends these chunks, and then this status.
-    async fn call(chunks: &[&[u8]], status: Option<&str>) -> Result<Vec<Bytes>, String> {
-        let (near, far) = tokio::io::duplex(1 << 16);
-        let chunks = Vec::from_iter(chunks.iter().copied().map(Bytes::copy_from_slice));
-        let trailers =
-            HeaderMap::from_iter(status.map(|it| (Status::GRPC_STATUS, it.parse().unwrap())));
-        tokio::spawn(async move {
+    const ONE_MESSAGE: &[u8] = b"\0\0\0\0\x01a";
+
+    /// A server whose calls the test answers by hand.
+    struct Peer {
+        calls: mpsc::UnboundedReceiver<(http::Request<h2::RecvStream>, SendResponse<Bytes>)>,
+        connection: JoinHandle<()>,
+    }
+
+    async fn connect(scheme: Scheme) -> (Channel, Peer) {
+        let (near, far) = tokio::io::duplex(1 << 20);
+        let (sender, calls) = mpsc::unbounded_channel();
+        let connection = tokio::spawn(async move {
             let mut server = h2::server::handshake(far).await.unwrap();
-            let (_request, mut respond) = server.accept().await.unwrap().unwrap();
-            let mut body = respond.send_response(Default::default(), false).unwrap();
-            chunks.into_iter().for_each(|chunk| body.send_data(chunk, false).unwrap());
-            body.send_trailers(trailers).unwrap();
-            server.accept().await;
+            while let Some(Ok(call)) = server.accept().await {
+                sender.send(call).unwrap();
+            }
         });
-        let mut messages = Vec::new();
-        let mut keep = |message| {
-            messages.push(message);
-            true
-        };
-        let channel = Channel::over(Box::new(near)).await.unwrap();
-        let outcome = channel.call("/x.Y/Z", Bytes::new(), &mut keep).await;
-        outcome.map(|()| messages).map_err(|it| format!("{:?}: {}", it.code(), it.message()))
+        (Channel::over(near, scheme).await.unwrap(), Peer { calls, connection })
+    }
+
+    fn start_call(channel: &Channel) -> JoinHandle<Result<Vec<Bytes>, Status>> {
+        let channel = channel.clone();
+        tokio::spawn(async move {
+            let mut messages = Vec::new();
+            let mut keep = |message| {
+                messages.push(message);
+                true
+            };
+            channel.call("/x.Y/Z", Bytes::new(), &mut keep).await.map(|()| messages)
+        })
+    }
+
+    fn answer(mut respond: SendResponse<Bytes>, data: &'static [u8], trailers: HeaderMap) {
+        let mut body = respond.send_response(Default::default(), false).unwrap();
+        body.send_data(data.into(), false).unwrap();
+        body.send_trailers(trailers).unwrap();
+    }
+
+    fn trailers(status: Status) -> HeaderMap {
+        let mut trailers = HeaderMap::new();
+        status.add_header(&mut trailers).unwrap();
+        trailers
     }
 
     #[tokio::test]
-    async fn messages_are_found_wherever_the_frames_are_cut() {
-        let bytes = b"\0\0\0\0\x03one\0\0\0\0\0\0\0\0\0\x03two";
-        for (first, second) in (0..bytes.len()).map(|cut| bytes.split_at(cut)) {
-            assert_eq!(call(&[first, second], Some("0")).await.unwrap(), ["one", "", "two"]);
+    async fn a_request_names_the_scheme_of_its_stream() {
+        for (scheme, name) in [(Scheme::Http, "http"), (Scheme::Https, "https")] {
+            let (channel, mut peer) = connect(scheme).await;
+            start_call(&channel);
+            let (request, _) = peer.calls.recv().await.unwrap();
+            assert_eq!(request.uri().to_string(), format!("{name}://localhost/x.Y/Z"));
         }
     }
 
     #[tokio::test]
     async fn a_response_that_is_not_whole_is_no_success() {
-        for (bytes, status, error) in [
-            (&b"\0\0\0\0\x01a"[..], Some("5"), "NotFound"),
-            (b"\0\0\0\0\x01a", None, "no status"),
-            (b"\0\0\0\0\x02a", Some("0"), "cut short"),
-            (b"\0\xff\0\0\0", Some("0"), "limit of 400 MiB"),
+        let (channel, mut peer) = connect(Scheme::Http).await;
+        let long = "x".repeat(100_000);
+        for (data, trailers, error) in [
+            (ONE_MESSAGE, trailers(Status::not_found(&long)), long.as_str()),
+            (ONE_MESSAGE, HeaderMap::new(), "grpc-status"),
+            (b"\0\0\0\0\x02a", trailers(Status::ok("")), "EOF"),
+            (b"\0\xff\0\0\0", trailers(Status::ok("")), "too large"),
         ] {
-            assert!(call(&[bytes], status).await.unwrap_err().contains(error), "{error}");
+            let call = start_call(&channel);
+            let (_request, respond) = peer.calls.recv().await.unwrap();
+            answer(respond, data, trailers);
+            let status = call.await.unwrap().expect_err(error);
+            assert!(status.message().contains(error) && status.source().is_none(), "{status}");
         }
+    }
+
+    #[tokio::test]
+    async fn a_closed_connection_fails_the_calls_in_flight_and_all_later_ones() {
+        let (channel, mut peer) = connect(Scheme::Http).await;
+        let half_answered = start_call(&channel);
+        let (_request, mut respond) = peer.calls.recv().await.unwrap();
+        let mut body = respond.send_response(Default::default(), false).unwrap();
+        body.send_data(ONE_MESSAGE.into(), false).unwrap();
+        let unanswered = start_call(&channel);
+        let _call = peer.calls.recv().await.unwrap();
+        peer.connection.abort();
+        for call in [half_answered, unanswered] {
+            assert!(call.await.unwrap().unwrap_err().source().is_some());
+        }
+        for _ in 0..3 {
+            assert!(start_call(&channel).await.unwrap().unwrap_err().source().is_some());
+        }
+    }
+
+    #[tokio::test]
+    async fn a_burst_of_cancelled_calls_does_not_cost_the_call_in_flight() {
+        let (channel, mut peer) = connect(Scheme::Http).await;
+        let apply = start_call(&channel);
+        let (_request, respond) = peer.calls.recv().await.unwrap();
+        let mut burst = Vec::new();
+        for _ in 0..600 {
+            burst.push((start_call(&channel), peer.calls.recv().await.unwrap()));
+        }
+        // The answers and the resets cross on the wire.
+        for (call, (_request, respond)) in burst {
+            call.abort();
+            answer(respond, ONE_MESSAGE, trailers(Status::ok("")));
+        }
+        answer(respond, ONE_MESSAGE, trailers(Status::ok("")));
+        assert_eq!(apply.await.unwrap().unwrap(), ["a"]);
+
+        let later = start_call(&channel);
+        let (_request, respond) = peer.calls.recv().await.unwrap();
+        answer(respond, ONE_MESSAGE, trailers(Status::ok("")));
+        assert_eq!(later.await.unwrap().unwrap(), ["a"]);
     }
 }

@@ -18,7 +18,6 @@ mod recording;
 mod schema;
 mod scratch;
 mod session;
-mod socket;
 mod tls;
 mod wire;
 
