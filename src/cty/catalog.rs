@@ -13,7 +13,7 @@ pub enum Kind {
     Identity,
 }
 
-/// A provider's schemas. Each is decoded when it is asked for, so callers keep what they reuse.
+/// A provider's schemas. Each call decodes its schema again, so keep the result.
 pub trait Catalog: Send + Sync {
     /// The schema of the provider's own config.
     fn provider(&self) -> Result<Schema, Fault>;

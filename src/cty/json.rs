@@ -1,50 +1,13 @@
 //! The encoding of stored state. The type drives it in both directions.
 
 use serde::{
-    Deserialize, Serialize, Serializer,
+    Serialize, Serializer,
     ser::{Error as _, SerializeMap},
 };
 use serde_json::Value as Json;
 
-use super::{Fault, MAX_DEPTH, Number, Type, Value, descend};
-
-/// A level of a value can cost two of JSON, in the type that a dynamic value carries.
-const MAX_JSON_DEPTH: usize = 2 * MAX_DEPTH + 8;
-
-/// Reads JSON that may nest as deeply as a value may, which is past serde_json's own limit.
-pub fn parse<'a, T: Deserialize<'a>>(text: &'a [u8]) -> Result<T, Fault> {
-    // Counting is many times quicker than following the strings.
-    let brackets = text.iter().filter(|byte| matches!(byte, b'[' | b'{')).count();
-    if brackets > MAX_JSON_DEPTH && nesting(text) > MAX_JSON_DEPTH {
-        descend(MAX_DEPTH)?;
-    }
-    let mut reader = serde_json::Deserializer::from_slice(text);
-    reader.disable_recursion_limit();
-    // serde's own message may quote the text, which may be secret.
-    T::deserialize(&mut reader).and_then(|parsed| reader.end().map(|()| parsed)).map_err(|error| {
-        Fault::new(format!(
-            "is not the expected JSON (line {}, column {})",
-            error.line(),
-            error.column()
-        ))
-    })
-}
-
-fn nesting(text: &[u8]) -> usize {
-    let (mut depth, mut deepest, mut in_string) = (0usize, 0, false);
-    let mut bytes = text.iter();
-    while let Some(byte) = bytes.next() {
-        match (byte, in_string) {
-            (b'"', _) => in_string = !in_string,
-            (b'\\', true) => drop(bytes.next()),
-            (b'[' | b'{', false) => depth += 1,
-            (b']' | b'}', false) => depth = depth.saturating_sub(1),
-            _ => {}
-        }
-        deepest = deepest.max(depth);
-    }
-    deepest
-}
+pub use super::json_text::parse;
+use super::{Fault, Number, Type, Value, descend};
 
 /// Equal values give equal text, provided that their sets are in Terraform's order.
 pub fn encode(value: &Value, ty: &Type) -> Result<String, Fault> {
@@ -150,14 +113,6 @@ mod tests {
         );
         let value = decode(&parse(text.as_bytes()).unwrap(), &object).unwrap();
         assert_eq!(encode(&value, &object).unwrap(), text);
-    }
-
-    #[test]
-    fn endless_nesting_is_refused_but_brackets_in_text_are_not() {
-        let fault = parse::<Json>("[".repeat(100_000).as_bytes()).unwrap_err();
-        assert_eq!(fault.problem, "nests deeper than the limit of 256 levels");
-        let text = format!(r#""\"{}""#, "[".repeat(100_000));
-        assert!(parse::<Json>(text.as_bytes()).is_ok());
     }
 
     proptest! {

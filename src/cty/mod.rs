@@ -1,13 +1,17 @@
 //! Terraform's types, values, schemas and paths, and their two encodings.
 
 mod catalog;
+mod depth;
+mod dynamic;
 pub mod json;
+mod json_text;
 pub mod msgpack;
 mod number;
 mod order;
 pub mod pairing;
 mod path;
 mod schema;
+mod text;
 mod types;
 mod value;
 mod versioned;
@@ -16,24 +20,11 @@ mod versioned;
 pub mod testing;
 
 pub use catalog::{Catalog, Kind};
+pub use depth::{MAX_DEPTH, descend};
 pub use number::Number;
 pub use path::{Fault, Path, Step};
 pub use schema::{Block, Function, Member, Nested, Nesting, Parameter, Schema};
+pub use text::Text;
 pub use types::Type;
 pub use value::{Members, Value};
 pub use versioned::Versioned;
-
-/// Text that is cheap to clone: names, keys and string values. Short text needs no allocation.
-pub type Text = smol_str::SmolStr;
-
-/// How deeply a value may nest, on either side of the bridge.
-pub const MAX_DEPTH: usize = 256;
-
-/// The depth inside one more level of nesting.
-pub fn descend(depth: usize) -> Result<usize, Fault> {
-    if depth < MAX_DEPTH {
-        Ok(depth + 1)
-    } else {
-        Err(Fault::new(format!("nests deeper than the limit of {MAX_DEPTH} levels")))
-    }
-}

@@ -1,7 +1,5 @@
 //! The encoding of values on the wire. The type drives it in both directions.
 
-use std::collections::BTreeMap;
-
 use rmp::{
     Marker, decode as read,
     encode::{self as write, ByteBuf},
@@ -12,7 +10,7 @@ use super::{Fault, Members, Number, Type, Value, descend};
 const UNKNOWN: [u8; 3] = [0xd4, 0, 0];
 
 pub fn encode(value: &Value, ty: &Type) -> Result<Vec<u8>, Fault> {
-    let mut out = ByteBuf::with_capacity(512);
+    let mut out = ByteBuf::new();
     write_value(&mut out, value, ty)?;
     Ok(out.into_vec())
 }
@@ -81,7 +79,7 @@ fn read_value(input: &mut &[u8], ty: &Type, depth: usize) -> Result<Value, Fault
     let marker = Marker::from_u8(*input.first().ok_or_else(|| malformed(()))?);
     match marker {
         Marker::Null => return take(input, 1).map(|_| Value::Null),
-        // What an unknown says about its later value is only a hint, so it is dropped.
+        // Every extension is an unknown. Its refinements are only hints, and are dropped.
         Marker::FixExt1
         | Marker::FixExt2
         | Marker::FixExt4
@@ -156,30 +154,17 @@ fn read_elements(input: &mut &[u8], ty: &Type, depth: usize) -> Result<Vec<Value
 
 fn read_members(input: &mut &[u8], ty: &Type, depth: usize) -> Result<Value, Fault> {
     let count = read::read_map_len(input).map_err(|_| ty.mismatch())?;
-    let types = if let Type::Object(types) = ty { Some(&**types) } else { None };
-    // Providers write an object in its type's order, so it can share the names with the type.
-    let (mut in_order, mut is_in_order) = (types.into_iter().flatten(), true);
-    let mut members = Vec::with_capacity(types.map_or(0, BTreeMap::len));
-    for _ in 0..count {
-        let key = read_string(input)?;
-        let (key, member_type) = match in_order.next() {
-            Some((name, member_type)) if name.as_bytes() == key => (name.clone(), member_type),
-            _ => {
-                is_in_order = false;
-                let key = Value::nfc(text(key)?);
-                let unexpected = || Fault::new("is not in the schema").under(&key);
-                (key.clone(), ty.member(&key).ok_or_else(unexpected)?)
-            }
-        };
-        let member = read_value(input, member_type, depth).map_err(|fault| fault.under(&key))?;
-        members.push((key, member));
-    }
-    let value =
-        if is_in_order { Value::object(members) } else { Value::Map(Members::from_iter(members)) };
-    if types.is_some_and(|types| value.as_map().map(Members::len) != Some(types.len())) {
+    let read_member = |_| {
+        let key = Value::nfc(read_text(input)?);
+        let member_type = ty.member(&key).ok_or_else(|| Fault::new("is not in the schema"));
+        let member = member_type.and_then(|member_type| read_value(input, member_type, depth));
+        Ok((key.clone(), member.map_err(|fault| fault.under(&key))?))
+    };
+    let members = (0..count).map(read_member).collect::<Result<Members, Fault>>()?;
+    if matches!(ty, Type::Object(types) if types.len() != members.len()) {
         return Err(Fault::new("lacks some of its members"));
     }
-    Ok(value)
+    Ok(Value::Map(members))
 }
 
 fn take<'a>(input: &mut &'a [u8], length: u32) -> Result<&'a [u8], Fault> {

@@ -17,9 +17,9 @@ const MAX_DIGITS: usize = 4096;
 #[derive(Clone, Debug)]
 pub enum Number {
     Integer(i64),
-    /// Travels as a float64. Never NaN, and never a value that `Integer` can hold.
+    /// Encoded as a float64. Never NaN, and never a value that `Integer` can hold.
     Binary(f64),
-    /// Travels as this text: a plain decimal that `Integer` cannot hold.
+    /// Encoded as this text: a plain decimal that `Integer` cannot hold.
     Decimal(Text),
 }
 

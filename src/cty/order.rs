@@ -1,8 +1,26 @@
 //! The order in which Terraform keeps and sends the elements of a set.
 
-use std::fmt::Write;
+use std::{fmt::Write, mem};
 
 use super::{Number, Text, Value};
+
+impl Value {
+    /// A set in Terraform's order, without duplicates. Elements that hold an unknown never merge.
+    pub fn set(mut elements: Vec<Self>) -> Self {
+        sort(&mut elements);
+        elements.dedup_by(|a, b| a == b && a.is_wholly_known());
+        Self::Set(elements)
+    }
+
+    /// The same value with every set as [`Value::set`] makes it.
+    pub fn with_sorted_sets(mut self) -> Self {
+        self.children_mut().for_each(|child| *child = mem::take(child).with_sorted_sets());
+        match self {
+            Self::Set(elements) => Self::set(elements),
+            other => other,
+        }
+    }
+}
 
 /// Known values come first, then unknown ones, then null.
 #[derive(PartialEq, Eq, PartialOrd, Ord)]
@@ -15,7 +33,7 @@ enum Rank {
     Null,
 }
 
-pub fn sort(elements: &mut [Value]) {
+fn sort(elements: &mut [Value]) {
     elements.sort_by_cached_key(|element| match element.untyped() {
         Value::Null => Rank::Null,
         Value::Unknown => Rank::Unknown,
@@ -30,8 +48,8 @@ pub fn sort(elements: &mut [Value]) {
     });
 }
 
-/// Terraform leaves an object's member names out of its key. They are equal in all elements, so
-/// writing them, as maps need, changes nothing.
+/// Writes the text by which Terraform sorts collections and objects. Terraform leaves out an
+/// object's member names; they are the same in all elements, so they do not affect the order.
 fn write_key(value: &Value, key: &mut String) {
     match value {
         Value::Null => key.push('~'),

@@ -36,7 +36,7 @@ pub type Path = Vec<Step>;
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
 pub struct Fault {
     pub path: Path,
-    /// Reads on from the property's name: "is not a list".
+    /// The rest of a sentence that starts with the property's name: "is not a list".
     pub problem: String,
 }
 
@@ -45,7 +45,7 @@ impl Fault {
         Self { path: Path::new(), problem: problem.into() }
     }
 
-    /// The same fault, seen from the value that holds the faulty one at `step`.
+    /// Puts `step` in front of the path.
     pub fn under(mut self, step: impl Into<Step>) -> Self {
         self.path.insert(0, step.into());
         self

@@ -1,35 +1,32 @@
-//! Types, and the JSON in which they travel.
+//! Types, and their encoding as JSON.
 
-use std::{borrow::Cow, collections::BTreeMap, mem, sync::Arc};
+use std::{collections::BTreeMap, sync::Arc};
 
 use serde::{Serialize, Serializer};
 use serde_json::Value as Json;
 
-use super::{Fault, Text, Value, descend, json};
+use super::{Fault, Text, descend, json_text, text::nfc};
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum Type {
     String,
     Number,
     Bool,
-    /// Any type; the value brings its own.
+    /// Any type. The value is encoded together with its concrete type.
     Dynamic,
     List(Arc<Type>),
     Set(Arc<Type>),
     Map(Arc<Type>),
     Tuple(Arc<[Type]>),
     Object(Arc<BTreeMap<Text, Type>>),
-    /// A list or map of blocks that hold dynamic values. It travels as a dynamic tuple or object,
-    /// and only the codecs know the difference.
+    /// A list or map of blocks that hold dynamic values. It is encoded as a dynamic tuple or
+    /// object; outside the codecs it acts as the list or map.
     DynamicBlocks(Arc<Type>),
 }
 
 impl Type {
     pub fn parse(text: &[u8]) -> Result<Self, Fault> {
-        match text {
-            br#""string""# => Ok(Self::String),
-            _ => Self::from_json(&json::parse(text)?, 0),
-        }
+        Self::from_json(&json_text::parse(text)?, 0)
     }
 
     pub(super) fn from_json(json: &Json, depth: usize) -> Result<Self, Fault> {
@@ -52,7 +49,7 @@ impl Type {
             (Some("object"), Some(Json::Object(members))) => Self::Object(Arc::new(
                 members
                     .iter()
-                    .map(|(name, member)| Ok((Value::nfc(name), inner(member)?)))
+                    .map(|(name, member)| Ok((nfc(name), inner(member)?)))
                     .collect::<Result<_, Fault>>()?,
             )),
             _ => return Err(Fault::new("has a type that Terraform does not define")),
@@ -88,72 +85,6 @@ impl Type {
             Self::Object(members) => members.get(key),
             Self::DynamicBlocks(collection) => collection.member(key),
             _ => None,
-        }
-    }
-
-    /// The type that travels beside `value`, where this type leaves it open.
-    pub(super) fn carried_by<'a>(&self, value: &'a Value) -> Option<(Self, Cow<'a, Value>)> {
-        match (self, value) {
-            (Self::Dynamic, Value::Typed(typed)) => {
-                Some((typed.0.clone(), Cow::Borrowed(&typed.1)))
-            }
-            (Self::DynamicBlocks(_), Value::List(_) | Value::Map(_)) => {
-                let mut blocks = value.clone();
-                Some((self.make_concrete(&mut blocks), Cow::Owned(blocks)))
-            }
-            _ => None,
-        }
-    }
-
-    /// Moves the types of dynamic members out of `value` and into its own type, where Terraform
-    /// has them. This undoes [`Type::receive`].
-    fn make_concrete(&self, value: &mut Value) -> Self {
-        let part =
-            |ty: Option<&Self>, part: &mut Value| ty.unwrap_or(&Self::Dynamic).make_concrete(part);
-        match (self, &mut *value) {
-            (Self::Dynamic, Value::Typed(typed)) => {
-                let (ty, inner) = (typed.0.clone(), mem::take(&mut typed.1));
-                *value = inner;
-                ty
-            }
-            (Self::DynamicBlocks(_), Value::List(blocks)) => {
-                Self::Tuple(blocks.iter_mut().map(|block| part(self.element(0), block)).collect())
-            }
-            (Self::DynamicBlocks(_) | Self::Object(_), Value::Map(members)) => {
-                let types =
-                    members.iter_mut().map(|(key, it)| (key.clone(), part(self.member(key), it)));
-                Self::Object(Arc::new(types.collect()))
-            }
-            _ => self.clone(),
-        }
-    }
-
-    /// Makes a value that arrived with the type `carried` a value of this type, by noting the
-    /// carried type wherever this one is dynamic.
-    pub(super) fn receive(&self, carried: &Self, value: Value) -> Result<Value, Fault> {
-        let mismatch = || Fault::new("has another type than the schema says");
-        let part = |declared: Option<&Self>, carried: Option<&Self>, value| {
-            declared.zip(carried).map_or_else(|| Err(mismatch()), |(d, c)| d.receive(c, value))
-        };
-        match (self, value) {
-            (_, value) if self == carried => Ok(value),
-            (Self::Dynamic, value) => Ok(Value::typed(carried.clone(), value)),
-            (_, value @ (Value::Null | Value::Unknown)) => Ok(value),
-            // Blocks within blocks bring a type of their own.
-            (_, Value::Typed(typed)) => self.receive(&typed.0, typed.1),
-            (_, Value::List(elements)) => (0..)
-                .zip(elements)
-                .map(|(i, element)| part(self.element(i), carried.element(i), element))
-                .collect::<Result<_, _>>()
-                .map(Value::List),
-            (_, Value::Map(members)) => members
-                .into_iter()
-                .map(|(key, member)| {
-                    Ok((key.clone(), part(self.member(&key), carried.member(&key), member)?))
-                })
-                .collect::<Result<_, _>>()
-                .map(Value::Map),
-            _ => Err(mismatch()),
         }
     }
 

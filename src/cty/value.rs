@@ -1,4 +1,4 @@
-//! Values. They carry no type, except in dynamic positions; the schema has it.
+//! Values. Their types are in the schema, except in dynamic positions.
 
 use std::{
     hash::{BuildHasher, Hash, Hasher},
@@ -7,11 +7,10 @@ use std::{
 
 use foldhash::{HashMap, quality::FixedState};
 use litemap::LiteMap;
-use unicode_normalization::{UnicodeNormalization, is_nfc};
 
-use super::{Number, Step, Text, Type, order};
+use super::{Number, Step, Text, Type, text};
 
-/// Sorted, in one allocation. Collect a large one: an insertion moves all that follows it.
+/// A sorted vector. Build a large one with `collect`, because each `insert` takes linear time.
 pub type Members = LiteMap<Text, Value>;
 
 /// `==` is Terraform's raw equality: unknown equals unknown, null differs from empty, and the
@@ -37,14 +36,10 @@ pub enum Value {
 impl Value {
     /// Text in the Unicode form that Terraform gives every string and key.
     pub fn nfc(text: &str) -> Text {
-        if text.is_ascii() || is_nfc(text) {
-            text.into()
-        } else {
-            text.nfc().collect::<String>().into()
-        }
+        text::nfc(text)
     }
 
-    /// Like [`Value::nfc`], sharing text that already has that form.
+    /// Like [`Value::nfc`], but ASCII text, which may be megabytes long, is not copied.
     pub fn nfc_shared(text: &Text) -> Text {
         if text.is_ascii() { text.clone() } else { Self::nfc(text) }
     }
@@ -53,31 +48,13 @@ impl Value {
         Self::String(Self::nfc(text))
     }
 
-    /// An object of members that are sorted by name already, as a schema has them.
     pub fn object(members: impl IntoIterator<Item = (Text, Self)>) -> Self {
-        let members = Vec::from_iter(members);
-        debug_assert!(members.is_sorted_by(|a, b| a.0 < b.0));
-        Self::Map(Members::from_sorted_store_unchecked(members))
+        Self::Map(members.into_iter().collect())
     }
 
-    /// A set in Terraform's order, without duplicates. Elements that hold an unknown never merge.
-    pub fn set(mut elements: Vec<Self>) -> Self {
-        order::sort(&mut elements);
-        elements.dedup_by(|a, b| a == b && a.is_wholly_known());
-        Self::Set(elements)
-    }
-
+    /// A value for a dynamic position. Without a concrete type, only null and unknown are valid.
     pub fn typed(ty: Type, value: Self) -> Self {
         if ty == Type::Dynamic { value } else { Self::Typed(Box::new((ty, value))) }
-    }
-
-    /// The same value with every set as [`Value::set`] makes it.
-    pub fn with_sorted_sets(mut self) -> Self {
-        self.children_mut().for_each(|child| *child = mem::take(child).with_sorted_sets());
-        match self {
-            Self::Set(elements) => Self::set(elements),
-            other => other,
-        }
     }
 
     /// The value itself, without the type that it carries in a dynamic position.
@@ -219,13 +196,14 @@ impl PartialEq for Value {
 
 impl Eq for Value {}
 
+/// Compares two sets of equal length. Most are in the same order, and need no hashing.
 fn same_elements(a: &[Value], b: &[Value]) -> bool {
-    let in_step = a.iter().zip(b).take_while(|(a, b)| a == b).count();
-    if a.len() - in_step < 2 {
-        return a.len() == in_step;
+    let common_prefix = a.iter().zip(b).take_while(|(a, b)| a == b).count();
+    if a.len() - common_prefix < 2 {
+        return a.len() == common_prefix;
     }
     let mut balance: HashMap<&Value, isize> = HashMap::default();
-    for (a, b) in a.iter().zip(b).skip(in_step) {
+    for (a, b) in a.iter().zip(b).skip(common_prefix) {
         *balance.entry(a).or_default() += 1;
         *balance.entry(b).or_default() -= 1;
     }

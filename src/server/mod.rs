@@ -40,13 +40,14 @@ use crate::loader::Installation;
 
 /// The engine's own limit.
 const MAX_MESSAGE_SIZE: usize = 400 << 20;
-/// After a signal, the engine waits five seconds before it kills us.
+/// The time for shutting down after a signal. The engine kills the plugin five seconds after it.
 const TIME_AFTER_SIGNAL: Duration = Duration::from_secs(4);
+/// The time for shutting down after the engine has died.
 const TIME_AFTER_ENGINE: Duration = Duration::from_millis(1500);
 
 /// Serves until the engine ends us or dies. With no address, an engine attaches later.
 pub fn serve(engine_address: Option<String>) -> ExitCode {
-    // A provider does the waiting and the engine sends little at once, so one thread is the fastest.
+    // One thread is enough, because requests spend their time waiting for the provider.
     let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build();
     let outcome = runtime.context("cannot start").and_then(|runtime| {
         let outcome = runtime.block_on(run(engine_address));
@@ -84,12 +85,12 @@ async fn run(engine_address: Option<String>) -> Result<()> {
         _ = terminate.recv() => TIME_AFTER_SIGNAL,
         () = engine_death(), if is_launched_by_engine => TIME_AFTER_ENGINE,
     };
-    // A provider that is still there after this dies with us.
+    // A provider that has not exited by then is killed when this process exits.
     timeout(time_left, service.shut_down()).await.ok();
     Ok(())
 }
 
-/// The engine holds the other end of our input, and gives no other notice of its death.
+/// Waits for stdin to close, which is the only sign that the engine has died.
 async fn engine_death() {
     let kind = fstat(io::stdin()).map(|stat| FileType::from_raw_mode(stat.st_mode));
     if kind != Ok(FileType::Fifo) {

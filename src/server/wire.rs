@@ -1,7 +1,7 @@
 //! Pulumi's values in protobuf.
 //!
-//! A [`Struct`] keeps its entries encoded until they are read. That leaves the limit on nesting to
-//! us: prost's own is lower than real values need, and without one the stack would overflow.
+//! A [`Struct`] keeps its entries encoded until they are read. This avoids prost's limit on
+//! nesting, which is too low for real values. Reading enforces Trestle's own limit.
 
 use bytes::Bytes;
 use prost::{Message, Oneof};

@@ -1,7 +1,7 @@
 //! Keeps each provider binary's schemas on disk.
 //!
 //! A file is one line of JSON that lists the schemas, their bytes one after another, and a CRC-32
-//! of all that. It arrives by rename and is never written again, so once it has been checked, an
+//! of all that. It is renamed into place and never modified, so once it has been checked, an
 //! open file can serve the schemas one at a time. Whatever goes wrong here only costs a schema call.
 
 use std::{
@@ -20,21 +20,21 @@ use super::{
     scratch,
 };
 
-/// Has the version of the format in it.
+/// Its name includes the version of the format.
 const FOLDER: &str = "schemas-v1";
 /// How a file's name begins while it is being written.
 const PARTIAL: &str = "partial-";
 const BUFFER_SIZE: usize = 64 * 1024;
 const MAX_HEADER_SIZE: u64 = 16 * 1024 * 1024;
 
-/// The place in the cache for one binary. A new binary at the same path takes it over.
+/// The cache file of one binary. A new binary at the same path replaces the file.
 pub struct Slot {
     folder: PathBuf,
     file: PathBuf,
     stamp: Stamp,
 }
 
-/// Changes whenever the binary does. Hashing it would cost most of what the cache saves.
+/// Changes whenever the binary does. Hashing the binary would cost most of what the cache saves.
 #[derive(Clone, PartialEq, Serialize, Deserialize)]
 struct Stamp {
     size: u64,

@@ -5,17 +5,19 @@ use std::{collections::BTreeMap, fs::File, io, os::unix::fs::FileExt, sync::Arc}
 use bytes::Bytes;
 use serde::{Deserialize, Serialize};
 
-use super::{method::Protocol, recording::Recorder, schema, wire};
+use super::{method::Protocol, schema, wire};
 use crate::cty::{Catalog, Fault, Function, Kind, Schema};
 
 pub struct Schemas {
     pub traits: Traits,
     sections: BTreeMap<Section, BTreeMap<String, Body>>,
-    /// Is told of each schema that is used.
-    pub recorder: Option<Arc<Recorder>>,
+    pub observer: Option<Observer>,
 }
 
-/// What a provider says of itself beside its schemas.
+/// Is called with the section, the name and the bytes of each schema that is decoded.
+pub type Observer = Box<dyn Fn(Section, &str, &[u8]) + Send + Sync>;
+
+/// A provider's protocol and capabilities.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "camelCase")]
 pub struct Traits {
@@ -40,13 +42,11 @@ pub enum Section {
 
 /// One encoded schema.
 pub enum Body {
+    /// In memory.
     Held(Bytes),
-    Stored {
-        file: Arc<File>,
-        offset: u64,
-        length: usize,
-    },
-    /// The recorded run did not use it.
+    /// In a file of the cache.
+    Stored { file: Arc<File>, offset: u64, length: usize },
+    /// Missing from a recording, because the recorded run did not use it.
     Unrecorded,
 }
 
@@ -82,7 +82,7 @@ impl Schemas {
     }
 
     pub fn empty(traits: Traits) -> Self {
-        Self { traits, sections: BTreeMap::new(), recorder: None }
+        Self { traits, sections: BTreeMap::new(), observer: None }
     }
 
     pub fn insert(&mut self, section: Section, name: String, body: Body) {
@@ -114,8 +114,8 @@ impl Schemas {
                 "has a schema that the cache no longer holds ({error}); try again"
             )),
         })?;
-        if let Some(recorder) = &self.recorder {
-            recorder.schema(section, name, &bytes);
+        if let Some(observer) = &self.observer {
+            observer(section, name, &bytes);
         }
         Ok(Some(bytes))
     }

@@ -1,14 +1,18 @@
 //! Each of a provider's operations as a request and its response.
 
-use std::{io, path::Path, sync::Arc};
+use std::{
+    io,
+    path::{Path, PathBuf},
+    sync::Arc,
+};
 
 use async_trait::async_trait;
 use bytes::Bytes;
 use prost::Message;
 
 use super::{
-    Origin,
     method::Method,
+    origin::Origin,
     recording::Recorder,
     session::Session,
     wire::{self, CAPABILITIES, NULL, answer, decode, encode, encode_identity, raw_state},
@@ -21,7 +25,7 @@ use crate::{
     },
 };
 
-/// What providers take us for. Some put it in their user agent, or hold features back by it.
+/// The version that providers are told. Some put it in their user agent, or gate features on it.
 const TERRAFORM_VERSION: &str = "1.13.0";
 
 /// One provider instance.
@@ -36,6 +40,13 @@ impl Client {
     /// `label` names the provider and its version in messages. Nothing is started or read yet.
     pub fn new(label: impl Into<String>, origin: Origin) -> Self {
         Self { session: Session::new(label.into(), origin) }
+            .with_cache(crate::settings::cache_dir())
+    }
+
+    /// Caches the provider's schemas under `folder`, or nowhere.
+    pub fn with_cache(mut self, folder: Option<PathBuf>) -> Self {
+        self.session.cache_dir = folder;
+        self
     }
 
     /// Appends the conversation to the file at `path`. `package` is the parameter value.

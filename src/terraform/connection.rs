@@ -1,4 +1,4 @@
-//! A live provider: starting it, calling it, and saying what became of it when a call fails.
+//! A live provider: starting it, calling it, and reporting its exit when a call fails.
 
 use std::{
     error::Error,
@@ -9,7 +9,10 @@ use std::{
 
 use bytes::Bytes;
 use prost::Message;
-use tokio::{net::{TcpStream, UnixStream}, time::timeout};
+use tokio::{
+    net::{TcpStream, UnixStream},
+    time::timeout,
+};
 use tonic::{Code, Status};
 
 use super::{
@@ -26,7 +29,7 @@ use super::{
 use crate::provider::Failure;
 
 const START_LIMIT: Duration = Duration::from_secs(60);
-/// How long a provider that is expected to end may take over it.
+/// How long to wait for a provider that is expected to exit.
 const GRACE: Duration = Duration::from_secs(2);
 
 pub struct Connection {
@@ -74,7 +77,7 @@ impl Connection {
         let Some(process) = &self.process else {
             return call.await.map_err(|status| self.refused(method, &status));
         };
-        // The connection can outlive the provider, in a process that the provider started.
+        // The exit is watched too, because a child of the provider can keep the connection open.
         let status = tokio::select! {
             biased;
             outcome = call => match outcome {
@@ -95,7 +98,7 @@ impl Connection {
     pub async fn close(&self) {
         let Some(process) = &self.process else { return };
         let channel = self.channel.clone();
-        // The provider ends before it answers.
+        // The provider exits before it answers, so the call is not awaited.
         tokio::spawn(async move {
             channel.call("/plugin.GRPCController/Shutdown", Bytes::new(), &mut |_| true).await
         });
@@ -108,7 +111,7 @@ impl Connection {
             self.label,
             exit.status(),
             method.name(),
-            exit.last_words()
+            exit.quoted_output()
         ))
     }
 
@@ -132,7 +135,7 @@ async fn start(executable: &Path) -> io::Result<(Process, Protocol, Channel)> {
     let command = environment::command(&executable, folder.path(), &identity.certificate_pem());
     let (process, first_line) = Process::spawn(command)?;
 
-    let greeting = async {
+    let handshake_and_connect = async {
         let line = tokio::select! {
             biased;
             line = first_line => line,
@@ -151,13 +154,13 @@ async fn start(executable: &Path) -> io::Result<(Process, Protocol, Channel)> {
         remove_stray_socket(&handshake.address);
         Ok((handshake.protocol, channel))
     };
-    let cause = match timeout(START_LIMIT, greeting).await {
+    let cause = match timeout(START_LIMIT, handshake_and_connect).await {
         Ok(Ok((protocol, channel))) => return Ok((process, protocol, channel)),
         Ok(Err(cause)) => cause,
         Err(_) => format!("it was not ready within {} seconds", START_LIMIT.as_secs()),
     };
     let exit = process.end(Duration::from_millis(200)).await;
-    Err(io::Error::other(format!("{cause}{}", exit.last_words())))
+    Err(io::Error::other(format!("{cause}{}", exit.quoted_output())))
 }
 
 async fn connect(handshake: &Handshake, identity: Option<&Identity>) -> io::Result<Channel> {
@@ -184,7 +187,8 @@ fn remove_stray_socket(address: &Address) {
     }
 }
 
-/// What a provider prints after its handshake goes to this stream, and blocks it unless it is read.
+/// Reads the stream that carries what a provider prints after its handshake. If nobody reads it, the
+/// provider blocks.
 async fn drain_printing(channel: Channel) {
     let mut log = |message: Bytes| {
         if output::is_logged() {

@@ -1,4 +1,5 @@
-//! The environment in which a provider runs: ours, less Pulumi's secrets, plus go-plugin's terms.
+//! The environment in which a provider runs: ours, without Pulumi's secrets, plus go-plugin's
+//! variables.
 
 use std::{env, path::Path};
 

@@ -11,6 +11,7 @@ mod environment;
 mod grpc;
 mod handshake;
 mod method;
+mod origin;
 mod output;
 mod platform;
 mod process;
@@ -21,21 +22,9 @@ mod session;
 mod tls;
 mod wire;
 
-use std::path::PathBuf;
-
 pub use self::{
     client::Client,
     handshake::Reattach,
+    origin::Origin,
     recording::{Line, Playback, Recorder, Recording, SensitiveValues, UNKNOWN_IN_RECORDING},
 };
-
-/// Where a provider's answers come from.
-#[derive(Clone, Debug)]
-pub enum Origin {
-    /// A binary, started when it is first needed.
-    Executable(PathBuf),
-    /// A process that someone else started, and that is left running.
-    Reattach(Reattach),
-    /// What a provider answered in an earlier run. No process is started.
-    Recording(Playback),
-}

@@ -1,4 +1,4 @@
-//! A provider's process, from its start to the account of its end.
+//! A provider's process, from its start to its exit status and last output.
 
 use std::{
     io,
@@ -19,7 +19,7 @@ use super::{
 };
 
 /// How long a dead provider's stderr may stay open, held by a process that it started.
-const LAST_WORDS: Duration = Duration::from_millis(500);
+const STDERR_GRACE: Duration = Duration::from_millis(500);
 
 /// Dropping it kills the process.
 pub struct Process {
@@ -35,7 +35,7 @@ pub struct Exit {
 }
 
 impl Process {
-    /// Also gives the first line of stdout, which is empty if there is none, as a future.
+    /// The future gives the first line of stdout, or an empty string if there is none.
     pub fn spawn(mut command: Command) -> io::Result<(Self, impl Future<Output = String>)> {
         command.stdin(Stdio::null()).stdout(Stdio::piped()).stderr(Stdio::piped());
         let (mut child, tether) = platform::spawn_tethered(command.kill_on_drop(true))?;
@@ -92,7 +92,7 @@ async fn supervise(mut child: Child, stderr: ChildStderr, mut kill: mpsc::Receiv
         tokio::select! {
             () = &mut drained => ended.await,
             status = &mut ended => {
-                let _ = timeout(LAST_WORDS, drained).await;
+                let _ = timeout(STDERR_GRACE, drained).await;
                 status
             }
         }
@@ -106,8 +106,8 @@ impl Exit {
         self.status.map_or_else(|| "status unknown".to_owned(), |status| status.to_string())
     }
 
-    /// Goes on from a sentence without its full stop.
-    pub fn last_words(&self) -> String {
+    /// The end of stderr, to be appended to a sentence that has no full stop. Empty if there is none.
+    pub fn quoted_output(&self) -> String {
         match self.tail.as_str() {
             "" => String::new(),
             tail => format!(". It wrote:\n\n{tail}"),

@@ -132,7 +132,7 @@ impl Decoder {
     fn nested_attribute(&mut self, bytes: Bytes, depth: usize) -> Result<Nested, Fault> {
         let object: wire::schema::Object = message(bytes.clone())?;
         let nesting = nesting(object.nesting())?;
-        // An object's bytes are never a block's: the two put different types in the same fields.
+        // Objects can share the map with blocks: their fields differ, so their bytes never match.
         let block = match self.blocks.get(&bytes) {
             Some(known) => known.clone(),
             None => {

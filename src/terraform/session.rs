@@ -1,6 +1,6 @@
 //! Gets a provider's process and its schemas, each once and only when it is needed.
 
-use std::{sync::Arc, time::Instant};
+use std::{path::PathBuf, sync::Arc, time::Instant};
 
 use bytes::Bytes;
 use itertools::Itertools;
@@ -8,32 +8,31 @@ use prost::Message;
 use tokio::sync::OnceCell;
 
 use super::{
-    Origin,
     cache::Slot,
     catalog::Schemas,
     connection::Connection,
     grpc::Sink,
     method::Method,
+    origin::Origin,
     recording::{Player, Recorder},
     wire,
 };
-use crate::{
-    provider::{Diagnostic, Failure, Severity},
-    settings,
-};
+use crate::provider::{Diagnostic, Failure, Severity};
 
-/// Below this many bytes of schema, asking for it again costs next to nothing, and is safer: one
-/// release of the Framework claims to work without the call and does not.
+/// A provider with fewer bytes of schema always gets its schema call, even if it says that the call
+/// is optional. The call is cheap, and Framework 1.4.0 says so wrongly.
 const LARGE_SCHEMA: usize = 1_000_000;
 
-/// A failure is kept too: a provider is not started twice, as it would have lost its config.
+/// Keeps a failure too, so that nothing is tried twice.
 type Once<T> = OnceCell<Result<T, Failure>>;
 
 pub struct Session {
     label: String,
     origin: Origin,
-    /// Answers in place of a process.
+    /// Present if the origin is a recording.
     player: Option<Player>,
+    /// Without one, the schemas are not cached.
+    pub cache_dir: Option<PathBuf>,
     pub recorder: Option<Arc<Recorder>>,
     connection: Once<Connection>,
     schemas: Once<Arc<Schemas>>,
@@ -48,13 +47,17 @@ impl Session {
             Origin::Executable(_) | Origin::Reattach(_) => None,
         };
         let (connection, schemas, primed) = (Once::new(), Once::new(), Once::new());
-        Self { label, origin, player, recorder: None, connection, schemas, primed }
+        Self { label, origin, player, cache_dir: None, recorder: None, connection, schemas, primed }
     }
 
     pub async fn schemas(&self) -> Result<&Arc<Schemas>, Failure> {
         once(&self.schemas, || async {
             let mut schemas = self.load_schemas().await?;
-            schemas.recorder = self.recorder.clone().inspect(|it| it.catalog(&schemas));
+            if let Some(recorder) = self.recorder.clone() {
+                recorder.catalog(&schemas);
+                schemas.observer =
+                    Some(Box::new(move |section, name, body| recorder.schema(section, name, body)));
+            }
             Ok(Arc::new(schemas))
         })
         .await
@@ -77,7 +80,7 @@ impl Session {
         self.decode(method, response)
     }
 
-    /// The calls that a recording holds all pass through here.
+    /// Makes a call that takes arguments. These are the calls that are recorded and replayed.
     pub async fn stream(
         &self,
         method: Method,
@@ -152,7 +155,9 @@ impl Session {
             return Ok(recorded);
         }
         let slot = match &self.origin {
-            Origin::Executable(path) => settings::cache_dir().and_then(|dir| Slot::new(&dir, path)),
+            Origin::Executable(path) => {
+                self.cache_dir.as_ref().and_then(|dir| Slot::new(dir, path))
+            }
             Origin::Reattach(_) | Origin::Recording(_) => None,
         };
         if let Some(cached) = slot.as_ref().and_then(Slot::load) {
@@ -181,7 +186,7 @@ impl Session {
         Ok(Schemas::declared(self.connection().await?.protocol(), declared, identities))
     }
 
-    /// A call about the process itself, which takes no arguments.
+    /// Makes a call that takes no arguments, and is not recorded.
     async fn ask<R: Message + Default>(&self, method: Method) -> Result<R, Failure> {
         let mut response = None;
         let mut keep = |message| response.replace(message).is_none();
@@ -224,12 +229,11 @@ impl Session {
     }
 }
 
-/// The first call's work is boxed, so that it does not swell the future of every later call.
 async fn once<T, F: Future<Output = Result<T, Failure>>>(
     cell: &Once<T>,
     make: impl FnOnce() -> F,
 ) -> Result<&T, Failure> {
-    cell.get_or_init(|| Box::pin(make())).await.as_ref().map_err(Failure::clone)
+    cell.get_or_init(make).await.as_ref().map_err(Failure::clone)
 }
 
 /// Consumes the message, so that a large value is not held twice while the provider works.

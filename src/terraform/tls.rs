@@ -1,4 +1,4 @@
-//! go-plugin's mutual TLS: each side makes a certificate for the occasion, and trusts the other's.
+//! go-plugin's mutual TLS: each side generates a certificate, and trusts only the other's.
 
 use std::{io, sync::Arc};
 

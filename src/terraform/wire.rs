@@ -1,4 +1,4 @@
-//! The protocol's messages, and the way between them and Terraform's values.
+//! The protocol's messages, and their conversion to and from Terraform's values.
 
 use std::time::{Duration, SystemTime};
 
@@ -97,7 +97,7 @@ pub fn path(path: AttributePath) -> Path {
     path.steps.into_iter().map_while(step).collect()
 }
 
-/// Where the provider reports an error, that says more than a faulty value beside it.
+/// An undecodable value fails the call, unless the provider reported an error, which says more.
 pub fn answer<T: Default>(diagnostics: Vec<Diagnostic>, value: Result<T, Fault>) -> Reply<T> {
     let diagnostics = diagnostics.into_iter().map(provider::Diagnostic::from).collect();
     let without_value = Answer { value: T::default(), diagnostics };

@@ -12,9 +12,8 @@ use itertools::Itertools;
 use serde_json::Value as Json;
 
 use super::{
-    Call, Line, Names,
+    line::{Call, Line, Names, unpack},
     readable::{self, Side},
-    unpack,
 };
 use crate::{
     provider::Failure,
@@ -64,7 +63,7 @@ pub struct Player {
 }
 
 impl Recording {
-    /// The error goes on from "line 3".
+    /// The error is the rest of a sentence that starts with "line 3".
     pub fn add(&mut self, line: Line) -> Result<(), &'static str> {
         const DAMAGED: &str = "is damaged";
         let script = self.providers.entry(line.provider).or_default();
@@ -96,7 +95,7 @@ impl Recording {
 }
 
 impl Playback {
-    /// Takes an account of each request so far that the recording does not have.
+    /// Removes and returns a description of each request that was not in the recording.
     pub fn take_surprises(&self) -> Vec<String> {
         mem::take(&mut self.script().surprises)
     }
@@ -162,8 +161,8 @@ impl Player {
 }
 
 impl Script {
-    /// Equal requests get their answers in the recorded order. After the last, that one is given
-    /// again, unless it changed something.
+    /// The position of the call that answers `request`. Equal requests get their answers in the
+    /// recorded order, and then the last answer again. An apply is never repeated.
     fn find(&self, method: Method, request: &Json, config: Option<&String>) -> Option<usize> {
         let alike = self.index.get(&(method, unordered(request)))?.iter().copied();
         let mut equal = alike.filter(|&position| {
@@ -173,10 +172,13 @@ impl Script {
             same_config && (call.redacted || call.request == *request)
         });
         let fresh = equal.clone().find(|&position| !self.calls[position].was_asked);
-        fresh.or_else(|| equal.next_back().filter(|_| method != Method::ApplyResourceChange))
+        if fresh.is_some() || method == Method::ApplyResourceChange {
+            return fresh;
+        }
+        equal.next_back()
     }
 
-    /// Names places and no values, as a request has no marks to say which are secret.
+    /// Describes a request that the recording lacks. It quotes no values, as any may be secret.
     fn surprise(&self, method: Method, request: &Json) -> String {
         let subject = type_name(request);
         let related = self.calls.iter().filter(|recorded| {

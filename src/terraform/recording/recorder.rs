@@ -17,7 +17,7 @@ use serde_json::Value as Json;
 use sha2::{Digest, Sha256};
 
 use super::{
-    Call, Contents, FORMAT, Line, Names, UsedSchema, pack,
+    line::{Call, Contents, FORMAT, Line, Names, UsedSchema, pack},
     readable::{self, Side},
 };
 use crate::{
@@ -85,7 +85,7 @@ impl Recorder {
         responses: &[Bytes],
         failure: Option<&Failure>,
     ) {
-        let spell = |side, message: &[u8]| {
+        let to_json = |side, message: &[u8]| {
             let malformed = || io::Error::other(format!("{} is malformed", method.name()));
             readable::to_json(method, side, message).ok_or_else(malformed)
         };
@@ -93,8 +93,8 @@ impl Recorder {
             let call = Call {
                 process: self.process.clone(),
                 method,
-                request: spell(Side::Request, request)?,
-                responses: responses.iter().map(|it| spell(Side::Response, it)).try_collect()?,
+                request: to_json(Side::Request, request)?,
+                responses: responses.iter().map(|it| to_json(Side::Response, it)).try_collect()?,
                 failure: failure.map(Failure::to_string),
                 unimplemented: matches!(failure, Some(Failure::Unimplemented(_))),
                 redacted: false,

@@ -6,9 +6,8 @@ use foldhash::HashMap;
 use serde_json::Value as Json;
 
 use super::{
-    Line,
+    line::{Line, unpack},
     readable::{TYPE, UNKNOWN},
-    unpack,
 };
 use crate::{
     cty::{Block, Nesting},
