@@ -5,6 +5,7 @@ import (
 	"io"
 	"os"
 	"slices"
+	"strings"
 
 	"github.com/hashicorp/terraform-plugin-go/tftypes"
 
@@ -70,7 +71,13 @@ func (p Provider) Resources() []cloud.Resource {
 		return rawResources()
 	}
 	anonymous := cloud.Resource{Type: string(p) + "_anonymous", Members: Members{id, value, Text("zone", Replaces)}}
+	if os.Getenv("TEST_PROVIDER_BETA") != "" {
+		anonymous.Members = append(anonymous.Members, Text("beta", Optional))
+	}
 	resources := append(p.nestings(), p.thing(), anonymous, p.values(), p.normalising(), p.versioned(Release()))
+	if os.Getenv("TEST_PROVIDER_LARGE_SCHEMA") != "" {
+		resources = append(resources, p.resource("padding", Text(strings.Repeat("a", 1<<20), Optional)))
+	}
 	if p == Framework {
 		return slices.Concat(resources, frameworkSets(), frameworkIdentities())
 	}
@@ -80,7 +87,7 @@ func (p Provider) Resources() []cloud.Resource {
 // DataSources lists the provider's data sources.
 func (p Provider) DataSources() []cloud.DataSource {
 	thing := p.thing()
-	return []cloud.DataSource{{
+	sources := []cloud.DataSource{{
 		Type:    thing.Type,
 		Members: append(readOnly(thing.Members), Text("name", Required)),
 		Read:    func(_ cloud.Settings, name string) (Object, error) { return thing.Get(name) },
@@ -94,9 +101,25 @@ func (p Provider) DataSources() []cloud.DataSource {
 			return Object{"id": "settings", "region": settings["region"], "token": settings["token"], "generated": "SECRET-generated"}, nil
 		},
 	}}
+	if p == Framework {
+		return append(sources, policy())
+	}
+	return sources
 }
 
-// readOnly turns what a resource stores, but for its name, into results.
+// policy has nested arguments whose names are several words. The log shows how they arrived.
+func policy() cloud.DataSource {
+	statement := Nested("statement", List, Optional,
+		Attribute("not_actions", stringList, Optional), Text("lambda", Optional), Text("allow_a_b", Optional), tags,
+		Nested("not_principal", Single, Optional, Text("role_arn", Optional)))
+	return cloud.DataSource{
+		Type:    "fw_policy",
+		Members: Members{Text("name", Optional), statement},
+		Read:    func(cloud.Settings, string) (Object, error) { return Object{}, nil },
+	}
+}
+
+// readOnly turns the members that a resource stores, except its name, into computed ones.
 func readOnly(members Members) Members {
 	var results Members
 	for _, member := range members {

@@ -107,11 +107,20 @@ func frameworkSets() []cloud.Resource {
 	}
 	multiplied := group("multiplied", ByModifier, Text("uid", Computed))
 	multiplied.Plan = multiplyMembers
+	// A set with static defaults, beside members that the provider changes for reasons of its own.
+	unstable := func(suffix string, more ...Member) cloud.Resource {
+		resource := group(suffix, Optional, more...)
+		resource.Members = append(resource.Members, value, tags, Attribute("tags_all", stringMap, Computed|Stable), revision,
+			Text("fallback", Optional).WithDefault("default"), Text("serial", Computed))
+		return resource
+	}
 	return []cloud.Resource{
 		Framework.resource("nested", Nested("set", Set, AsBlock, generated, Nested("list", List, AsBlock, generated))),
 		group("members", ByModifier, Text("uid", Computed)),
 		group("static_members", Optional),
 		multiplied,
+		unstable("unstable"),
+		unstable("unstable_uids", Text("uid", Computed)),
 	}
 }
 

@@ -21,22 +21,23 @@ type Fault struct {
 	Name  string       `json:"name"`
 	Where model.Object `json:"where"`
 
-	Print      string       `json:"print"`
-	Flood      int          `json:"flood"`
-	LineLength int          `json:"line_length"`
-	Panic      string       `json:"panic"`
-	Exit       *int         `json:"exit"`
-	Status     codes.Code   `json:"status"`
-	Error      string       `json:"error"`
-	Sleep      float64      `json:"sleep"`
-	IgnoreStop bool         `json:"ignore_stop"`
-	Partial    string       `json:"partial"`
-	Skip       []string     `json:"skip"`
-	Warning    string       `json:"warning"`
-	Detail     string       `json:"detail"`
-	Attribute  []any        `json:"attribute"`
-	Set        model.Object `json:"set"`
-	NullState  bool         `json:"null_state"`
+	Print       string       `json:"print"`
+	Flood       int          `json:"flood"`
+	LineLength  int          `json:"line_length"`
+	Panic       string       `json:"panic"`
+	Exit        *int         `json:"exit"`
+	Status      codes.Code   `json:"status"`
+	Error       string       `json:"error"`
+	Sleep       float64      `json:"sleep"`
+	IgnoreStop  bool         `json:"ignore_stop"`
+	Partial     string       `json:"partial"`
+	Skip        []string     `json:"skip"`
+	Warning     string       `json:"warning"`
+	Detail      string       `json:"detail"`
+	Attribute   []any        `json:"attribute"`
+	Set         model.Object `json:"set"`
+	SetIdentity model.Object `json:"set_identity"`
+	NullState   bool         `json:"null_state"`
 }
 
 // FindFault returns the first rule that matches a call, or one with no effects.

@@ -1,4 +1,4 @@
-// Package cloud is what the providers manage: objects in a folder, and the faults set beside them.
+// Package cloud stores the providers' objects in a folder, and reads the fault rules from it.
 package cloud
 
 import (

@@ -16,7 +16,7 @@ func (*testProvider) EphemeralResources(context.Context) []func() ephemeral.Ephe
 	return []func() ephemeral.EphemeralResource{func() ephemeral.EphemeralResource { return lease{} }}
 }
 
-// lease is an ephemeral resource. The log of calls is the only trace that it leaves.
+// lease is an ephemeral resource. It stores nothing, so tests observe it in the log of calls.
 type lease struct{}
 
 // term is a lease's private state.

@@ -17,7 +17,7 @@ import (
 	"trestle/providers/internal/model"
 )
 
-// managed is any resource of the catalog.
+// managed implements any resource of the catalog on the Framework.
 type managed struct {
 	spec     cloud.Resource
 	provider *testProvider

@@ -63,7 +63,10 @@ func answer(ctx context.Context, call call, request proto.Message, handle grpc.U
 		addDiagnostic(reply, "WARNING", fault.Warning, fault)
 	}
 	if fault.Set != nil || fault.NullState {
-		editState(reply.ProtoReflect(), fault)
+		editValue(reply.ProtoReflect(), fault.Set, fault.NullState)
+	}
+	if fault.SetIdentity != nil {
+		editIdentity(reply.ProtoReflect(), fault.SetIdentity)
 	}
 	return reply, nil
 }
@@ -76,7 +79,7 @@ func sleep(ctx context.Context, call call) error {
 	return call.fault.Wait(ctx)
 }
 
-// misbehave shows the effects of a fault that concern the whole process.
+// misbehave carries out the effects of a fault that concern the whole process.
 func misbehave(fault cloud.Fault) {
 	if fault.Print != "" {
 		fmt.Fprintln(realStderr, fault.Print)
@@ -128,16 +131,25 @@ func addDiagnostic(reply proto.Message, severity, summary string, fault cloud.Fa
 	proto.Merge(reply, addition)
 }
 
-// editState rewrites the state in a reply, which is its one field that is a DynamicValue.
-func editState(reply protoreflect.Message, fault cloud.Fault) {
+// editIdentity overwrites attributes of the identity in a reply.
+func editIdentity(reply protoreflect.Message, attributes model.Object) {
 	for field, value := range reply.Range {
+		if field.Message() != nil && field.Message().Name() == "ResourceIdentityData" {
+			editValue(value.Message(), attributes, false)
+		}
+	}
+}
+
+// editValue overwrites attributes of the one DynamicValue in a message, or makes it null.
+func editValue(message protoreflect.Message, attributes model.Object, null bool) {
+	for field, value := range message.Range {
 		if field.Message() == nil || field.Message().Name() != "DynamicValue" {
 			continue
 		}
 		packed := field.Message().Fields().ByName("msgpack")
 		var edited any
-		if state, ok := unpack(value.Message().Get(packed).Bytes()).(model.Object); ok && !fault.NullState {
-			maps.Copy(state, fault.Set)
+		if state, ok := unpack(value.Message().Get(packed).Bytes()).(model.Object); ok && !null {
+			maps.Copy(state, attributes)
 			edited = state
 		}
 		value.Message().Set(packed, protoreflect.ValueOfBytes(pack(edited)))
