@@ -24,7 +24,7 @@ pub use depth::{MAX_DEPTH, descend};
 pub use number::Number;
 pub use path::{Fault, Path, Step};
 pub use schema::{Block, Function, Member, Nested, Nesting, Parameter, Schema};
-pub use text::Text;
+pub use text::{Text, from_go_string};
 pub use types::Type;
 pub use value::{Members, Value};
 pub use versioned::Versioned;

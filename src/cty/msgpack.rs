@@ -1,11 +1,13 @@
 //! The encoding of values on the wire. The type drives it in both directions.
 
+use std::{borrow::Cow, iter};
+
 use rmp::{
     Marker, decode as read,
     encode::{self as write, ByteBuf},
 };
 
-use super::{Fault, Members, Number, Type, Value, descend};
+use super::{Fault, Members, Number, Type, Value, descend, from_go_string};
 
 const UNKNOWN: [u8; 3] = [0xd4, 0, 0];
 
@@ -18,6 +20,13 @@ pub fn encode(value: &Value, ty: &Type) -> Result<Vec<u8>, Fault> {
 pub fn decode(mut bytes: &[u8], ty: &Type) -> Result<Value, Fault> {
     let value = read_value(&mut bytes, ty, 0)?;
     if bytes.is_empty() { Ok(value) } else { Err(malformed(())) }
+}
+
+/// The key and the encoded value of each entry of a map, up to the first that is malformed.
+pub fn entries(mut bytes: &[u8]) -> impl Iterator<Item = (Cow<'_, str>, &[u8])> {
+    let count = read::read_map_len(&mut bytes).unwrap_or(0);
+    let next = move || Some((read_text(&mut bytes).ok()?, take_value(&mut bytes)?));
+    iter::from_fn(next).take(count as usize)
 }
 
 fn write_value(out: &mut ByteBuf, value: &Value, ty: &Type) -> Result<(), Fault> {
@@ -96,7 +105,7 @@ fn read_value(input: &mut &[u8], ty: &Type, depth: usize) -> Result<Value, Fault
     match ty {
         Type::Bool => read::read_bool(input).map(Value::Bool).map_err(|_| ty.mismatch()),
         Type::Number => read_number(input, marker).map(Value::Number).ok_or_else(|| ty.mismatch()),
-        Type::String => read_text(input).map(Value::string),
+        Type::String => read_text(input).map(|text| Value::string(&text)),
         Type::List(_) | Type::Tuple(_) => {
             read_elements(input, ty, descend(depth)?).map(Value::List)
         }
@@ -120,23 +129,15 @@ fn read_number(input: &mut &[u8], marker: Marker) -> Option<Number> {
         Marker::F64 => Number::from_wire(read::read_f64(input).ok()?),
         Marker::U64 => Number::parse(&read::read_u64(input).ok()?.to_string()),
         Marker::FixStr(_) | Marker::Str8 | Marker::Str16 | Marker::Str32 => {
-            Number::parse(read_text(input).ok()?)
+            Number::parse(&read_text(input).ok()?)
         }
         _ => read::read_int(input).ok().map(Number::Integer),
     }
 }
 
-fn read_text<'a>(input: &mut &'a [u8]) -> Result<&'a str, Fault> {
-    text(read_string(input)?)
-}
-
-fn read_string<'a>(input: &mut &'a [u8]) -> Result<&'a [u8], Fault> {
+fn read_text<'a>(input: &mut &'a [u8]) -> Result<Cow<'a, str>, Fault> {
     let length = read::read_str_len(input).map_err(|_| Type::String.mismatch())?;
-    take(input, length)
-}
-
-fn text(bytes: &[u8]) -> Result<&str, Fault> {
-    str::from_utf8(bytes).map_err(|_| Fault::new("is not valid UTF-8"))
+    take(input, length).map(from_go_string)
 }
 
 fn read_elements(input: &mut &[u8], ty: &Type, depth: usize) -> Result<Vec<Value>, Fault> {
@@ -155,7 +156,7 @@ fn read_elements(input: &mut &[u8], ty: &Type, depth: usize) -> Result<Vec<Value
 fn read_members(input: &mut &[u8], ty: &Type, depth: usize) -> Result<Value, Fault> {
     let count = read::read_map_len(input).map_err(|_| ty.mismatch())?;
     let read_member = |_| {
-        let key = Value::nfc(read_text(input)?);
+        let key = Value::nfc(&read_text(input)?);
         let member_type = ty.member(&key).ok_or_else(|| Fault::new("is not in the schema"));
         let member = member_type.and_then(|member_type| read_value(input, member_type, depth));
         Ok((key.clone(), member.map_err(|fault| fault.under(&key))?))
@@ -165,6 +166,31 @@ fn read_members(input: &mut &[u8], ty: &Type, depth: usize) -> Result<Value, Fau
         return Err(Fault::new("lacks some of its members"));
     }
     Ok(Value::Map(members))
+}
+
+/// The bytes of the next value, of any type. It does not recurse, so any depth is safe.
+fn take_value<'a>(input: &mut &'a [u8]) -> Option<&'a [u8]> {
+    use Marker::*;
+    let mut rest = *input;
+    let mut values_left: u64 = 1;
+    while values_left > 0 {
+        let (payload, children) = match Marker::from_u8(*rest.first()?) {
+            Null | True | False => (1, 0),
+            F32 => (5, 0),
+            F64 => (9, 0),
+            FixStr(_) | Str8 | Str16 | Str32 => (read::read_str_len(&mut rest).ok()?, 0),
+            Bin8 | Bin16 | Bin32 => (read::read_bin_len(&mut rest).ok()?, 0),
+            FixExt1 | FixExt2 | FixExt4 | FixExt8 | FixExt16 | Ext8 | Ext16 | Ext32 => {
+                (read::read_ext_meta(&mut rest).ok()?.size, 0)
+            }
+            FixArray(_) | Array16 | Array32 => (0, read::read_array_len(&mut rest).ok()?.into()),
+            FixMap(_) | Map16 | Map32 => (0, 2 * u64::from(read::read_map_len(&mut rest).ok()?)),
+            _ => read::read_int::<i128, _>(&mut rest).ok().map(|_| (0, 0))?,
+        };
+        take(&mut rest, payload).ok()?;
+        values_left = values_left - 1 + children;
+    }
+    input.split_off(..input.len() - rest.len())
 }
 
 fn take<'a>(input: &mut &'a [u8], length: u32) -> Result<&'a [u8], Fault> {
@@ -200,6 +226,13 @@ mod tests {
         for bytes in [&b"\x81\xa1a\x01"[..], b"\x82\xa1b\x01\xa1b\x02"] {
             assert_eq!(decode(bytes, &object), Err(Fault::new("lacks some of its members")));
         }
+    }
+
+    #[test]
+    fn each_byte_that_is_not_utf_8_becomes_a_replacement_character() {
+        let map = ty(json!(["map", "string"]));
+        let decoded = decode(b"\x81\xa2k\xff\xa6\xe9\x80 \xc3\xa9\x89", &map).unwrap();
+        assert_eq!(decoded, value(&map, json!({"k\u{fffd}": "\u{fffd}\u{fffd} é\u{fffd}"})));
     }
 
     #[test]
@@ -249,6 +282,15 @@ mod tests {
         #[test]
         fn round_trips((block, value) in testing::block_and_value(true)) {
             prop_assert_eq!(decode(&encode(&value, &block.ty).unwrap(), &block.ty).unwrap(), value);
+        }
+
+        #[test]
+        fn an_object_splits_into_its_members((block, value) in testing::block_and_value(true)) {
+            let bytes = encode(&value, &block.ty).unwrap();
+            let members = entries(&bytes).map(|(key, bytes)| {
+                (key.as_ref().into(), decode(bytes, block.ty.member(&key).unwrap()).unwrap())
+            });
+            prop_assert_eq!(members.collect::<Members>(), value.as_map().cloned().unwrap_or_default());
         }
 
         #[test]

@@ -14,6 +14,7 @@ use super::{
     method::Method,
     origin::Origin,
     recording::Recorder,
+    salvage,
     session::Session,
     wire::{self, CAPABILITIES, NULL, answer, decode, encode, encode_identity, raw_state},
 };
@@ -192,7 +193,10 @@ impl Provider for Client {
         };
         let Response { new_state, diagnostics, private, new_identity } =
             self.session.call(Method::ReadResource, request).await?;
-        answer(diagnostics, wire::instance(subject, new_state, &private, new_identity))
+        let mut diagnostics = diagnostics.into_iter().map(Diagnostic::from).collect();
+        let identity = salvage::identity(subject, new_identity, &current.identity, &mut diagnostics);
+        let instance = wire::instance(subject, new_state, &private, None);
+        answer(diagnostics, instance.map(|instance| Instance { identity, ..instance }))
     }
 
     async fn plan(
@@ -217,7 +221,7 @@ impl Provider for Client {
 
     async fn plan_delete(&self, subject: &Subject, prior: &Instance) -> Reply<Bytes> {
         if !self.session.schemas().await?.traits.plans_deletes {
-            return answer(Vec::new(), Ok(prior.private.clone()));
+            return Ok(Answer { value: prior.private.clone(), diagnostics: Vec::new() });
         }
         let response = self.plan_change(subject, prior, &Value::Null, &Value::Null).await?;
         let private = decode(response.planned_state, &subject.schema.block.ty).and_then(|state| {
@@ -247,7 +251,11 @@ impl Provider for Client {
         };
         let Response { new_state, private, diagnostics, legacy_type_system: legacy, new_identity } =
             self.session.call(Method::ApplyResourceChange, request).await?;
-        let instance = wire::instance(subject, new_state, &private, new_identity);
+        let mut diagnostics = diagnostics.into_iter().map(Diagnostic::from).collect();
+        let state = salvage::state(&subject.schema.block, new_state, &mut diagnostics);
+        let identity = salvage::identity(subject, new_identity, &planned.identity, &mut diagnostics);
+        let private = Bytes::copy_from_slice(&private);
+        let instance = state.map(|state| Instance { state, private, identity });
         answer(diagnostics, instance.map(|instance| Applied { instance, legacy }))
     }
 
@@ -358,7 +366,7 @@ impl Provider for Client {
         }
         let response: Response = self.session.call(Method::CallFunction, request).await?;
         let Some(error) = response.error else {
-            return answer(Vec::new(), decode(response.result, &function.returns));
+            return answer(Vec::<Diagnostic>::new(), decode(response.result, &function.returns));
         };
         let argument = error.function_argument.and_then(|index| index.try_into().ok());
         let diagnostic = Diagnostic {

@@ -16,6 +16,7 @@ mod output;
 mod platform;
 mod process;
 mod recording;
+mod salvage;
 mod schema;
 mod scratch;
 mod session;

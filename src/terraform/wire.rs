@@ -6,7 +6,7 @@ use bytes::Bytes;
 
 pub use self::generated::*;
 use crate::{
-    cty::{Fault, Path, Step, Type, Value, json, msgpack},
+    cty::{Fault, Path, Step, Type, Value, from_go_string, json, msgpack},
     provider::{self, Answer, Failure, Instance, Lease, Reply, Severity, Subject},
 };
 
@@ -33,7 +33,7 @@ pub fn decode(value: Option<DynamicValue>, ty: &Type) -> Result<Value, Fault> {
     if !value.msgpack.is_empty() {
         msgpack::decode(&value.msgpack, ty)
     } else if !value.json.is_empty() {
-        json::decode(&json::parse(&value.json)?, ty)
+        json::decode(&json::parse(from_go_string(&value.json).as_bytes())?, ty)
     } else {
         Ok(Value::Null)
     }
@@ -43,10 +43,12 @@ pub fn encode_identity(
     subject: &Subject,
     identity: &Value,
 ) -> Result<Option<ResourceIdentityData>, Failure> {
-    let Some(schema) = subject.identity.as_ref().filter(|_| !identity.is_null()) else {
-        return Ok(None);
-    };
-    Ok(Some(ResourceIdentityData { identity_data: encode(identity, &schema.block.ty)? }))
+    match &subject.identity {
+        Some(schema) if !identity.is_null() => {
+            Ok(Some(ResourceIdentityData { identity_data: encode(identity, &schema.block.ty)? }))
+        }
+        _ => Ok(None),
+    }
 }
 
 pub fn decode_identity(
@@ -98,8 +100,11 @@ pub fn path(path: AttributePath) -> Path {
 }
 
 /// An undecodable value fails the call, unless the provider reported an error, which says more.
-pub fn answer<T: Default>(diagnostics: Vec<Diagnostic>, value: Result<T, Fault>) -> Reply<T> {
-    let diagnostics = diagnostics.into_iter().map(provider::Diagnostic::from).collect();
+pub fn answer<T: Default>(
+    diagnostics: Vec<impl Into<provider::Diagnostic>>,
+    value: Result<T, Fault>,
+) -> Reply<T> {
+    let diagnostics = diagnostics.into_iter().map(Into::into).collect();
     let without_value = Answer { value: T::default(), diagnostics };
     match value {
         Ok(value) => Ok(Answer { value, ..without_value }),

@@ -13,7 +13,7 @@ use rmp::{Marker, decode as read, encode as write};
 use serde_json::{Map, Number, Value as Json, json};
 
 use crate::{
-    cty::{MAX_DEPTH, json},
+    cty::{MAX_DEPTH, from_go_string, json},
     terraform::method::Method,
 };
 
@@ -34,7 +34,7 @@ pub fn to_json(method: Method, side: Side, message: &[u8]) -> Option<Json> {
         let bytes = BASE64_STANDARD.decode(field.as_str()?).ok()?;
         match name {
             "msgpack" => Some(("value", from_msgpack(&bytes)?)),
-            "json" => Some(("document", json::parse(&bytes).ok()?)),
+            "json" => Some(("document", json::parse(from_go_string(&bytes).as_bytes()).ok()?)),
             _ => None,
         }
     });
@@ -89,7 +89,8 @@ fn convert_fields(message: &mut Json, convert: &impl Fn(&str, &Json) -> Option<F
 }
 
 fn from_msgpack(mut bytes: &[u8]) -> Option<Json> {
-    read_value(&mut bytes, 0).filter(|_| bytes.is_empty())
+    let value = read_value(&mut bytes, 0)?;
+    bytes.is_empty().then_some(value)
 }
 
 fn read_value(input: &mut &[u8], depth: usize) -> Option<Json> {
@@ -113,7 +114,7 @@ fn read_value(input: &mut &[u8], depth: usize) -> Option<Json> {
         }
         FixMap(_) | Map16 | Map32 => {
             let count = read::read_map_len(input).ok()?;
-            let entry = |_| Some((read_text(input)?.to_owned(), read_value(input, depth + 1)?));
+            let entry = |_| Some((read_text(input)?, read_value(input, depth + 1)?));
             (0..count).map(entry).collect::<Option<Map<_, _>>>()?.into()
         }
         FixExt1 | FixExt2 | FixExt4 | FixExt8 | FixExt16 | Ext8 | Ext16 | Ext32 => {
@@ -124,9 +125,9 @@ fn read_value(input: &mut &[u8], depth: usize) -> Option<Json> {
     })
 }
 
-fn read_text<'a>(input: &mut &'a [u8]) -> Option<&'a str> {
+fn read_text(input: &mut &[u8]) -> Option<String> {
     let length = read::read_str_len(input).ok()?;
-    str::from_utf8(input.split_off(..length as usize)?).ok()
+    Some(from_go_string(input.split_off(..length as usize)?).into_owned())
 }
 
 fn write_value(out: &mut Vec<u8>, json: &Json) -> Option<()> {
@@ -189,6 +190,13 @@ mod tests {
             let expected = json!({"newState": spelt, "private": "e30="});
             assert_eq!(through_text(sent.clone()), (expected, sent));
         }
+    }
+
+    /// Redaction could not see a secret inside base64.
+    #[test]
+    fn text_that_is_not_utf_8_is_spelt_out_too() {
+        let value = wire::DynamicValue { msgpack: b"\xa4caf\xe9"[..].into(), ..<_>::default() };
+        assert_eq!(through_text(response(Some(value))).0["newState"]["value"], "caf\u{fffd}");
     }
 
     proptest! {
