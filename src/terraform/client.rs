@@ -16,6 +16,7 @@ use super::{
     recording::Recorder,
     salvage,
     session::Session,
+    unknown_types::{self, Guesses},
     wire::{self, CAPABILITIES, NULL, answer, decode, encode, encode_identity, raw_state},
 };
 use crate::{
@@ -58,6 +59,57 @@ impl Client {
     /// Pulumi has no `provider_meta`, but a provider that declares one expects a value.
     async fn provider_meta(&self) -> Result<Option<wire::DynamicValue>, Failure> {
         Ok(if self.session.schemas().await?.traits.has_provider_meta { NULL } else { None })
+    }
+
+    async fn validate_once(&self, kind: Kind, subject: &Subject, config: &Value) -> Reply<()> {
+        let type_name = subject.name.clone();
+        let config = encode(config, &subject.schema.block.ty)?;
+        let session = &self.session;
+        // The four responses have one layout.
+        let response: wire::validate_resource_config::Response = match kind {
+            Kind::Resource => {
+                use wire::validate_resource_config::Request;
+                let request = Request { type_name, config, client_capabilities: CAPABILITIES };
+                session.call(Method::ValidateResourceConfig, request).await?
+            }
+            Kind::DataSource => {
+                let request = wire::validate_data_resource_config::Request { type_name, config };
+                session.call(Method::ValidateDataResourceConfig, request).await?
+            }
+            Kind::Ephemeral => {
+                use wire::validate_ephemeral_resource_config::Request;
+                let request = Request { type_name, config };
+                session.call(Method::ValidateEphemeralResourceConfig, request).await?
+            }
+            Kind::List => {
+                use wire::validate_list_resource_config::Request;
+                let request =
+                    Request { type_name, config, include_resource_object: NULL, limit: NULL };
+                session.call(Method::ValidateListResourceConfig, request).await?
+            }
+            Kind::Identity => return Err(Failure::Unimplemented("the validation of identities")),
+        };
+        answer(response.diagnostics, Ok(()))
+    }
+
+    async fn plan_once(
+        &self,
+        subject: &Subject,
+        prior: &Instance,
+        proposed: &Value,
+        config: &Value,
+    ) -> Reply<Planned> {
+        let wire::plan_resource_change::Response {
+            planned_state,
+            requires_replace,
+            planned_private,
+            diagnostics,
+            legacy_type_system: legacy,
+            planned_identity,
+        } = self.plan_change(subject, prior, proposed, config).await?;
+        let replace_paths = requires_replace.into_iter().map(wire::path).collect();
+        let instance = wire::instance(subject, planned_state, &planned_private, planned_identity);
+        answer(diagnostics, instance.map(|instance| Planned { instance, replace_paths, legacy }))
     }
 
     async fn plan_change(
@@ -111,34 +163,11 @@ impl Provider for Client {
     }
 
     async fn validate(&self, kind: Kind, subject: &Subject, config: &Value) -> Reply<()> {
-        let type_name = subject.name.clone();
-        let config = encode(config, &subject.schema.block.ty)?;
-        let session = &self.session;
-        // The four responses have one layout.
-        let response: wire::validate_resource_config::Response = match kind {
-            Kind::Resource => {
-                use wire::validate_resource_config::Request;
-                let request = Request { type_name, config, client_capabilities: CAPABILITIES };
-                session.call(Method::ValidateResourceConfig, request).await?
-            }
-            Kind::DataSource => {
-                let request = wire::validate_data_resource_config::Request { type_name, config };
-                session.call(Method::ValidateDataResourceConfig, request).await?
-            }
-            Kind::Ephemeral => {
-                use wire::validate_ephemeral_resource_config::Request;
-                let request = Request { type_name, config };
-                session.call(Method::ValidateEphemeralResourceConfig, request).await?
-            }
-            Kind::List => {
-                use wire::validate_list_resource_config::Request;
-                let request =
-                    Request { type_name, config, include_resource_object: NULL, limit: NULL };
-                session.call(Method::ValidateListResourceConfig, request).await?
-            }
-            Kind::Identity => return Err(Failure::Unimplemented("the validation of identities")),
+        let ask = |guesses: Guesses| async move {
+            self.validate_once(kind, subject, &guesses.applied_to(config)).await
         };
-        answer(response.diagnostics, Ok(()))
+        let Answer { diagnostics, .. } = unknown_types::search(config, ask).await?;
+        Ok(Answer { value: (), diagnostics })
     }
 
     async fn upgrade_state(&self, subject: &Subject, state: &Versioned) -> Reply<Value> {
@@ -206,17 +235,14 @@ impl Provider for Client {
         proposed: &Value,
         config: &Value,
     ) -> Reply<Planned> {
-        let wire::plan_resource_change::Response {
-            planned_state,
-            requires_replace,
-            planned_private,
-            diagnostics,
-            legacy_type_system: legacy,
-            planned_identity,
-        } = self.plan_change(subject, prior, proposed, config).await?;
-        let replace_paths = requires_replace.into_iter().map(wire::path).collect();
-        let instance = wire::instance(subject, planned_state, &planned_private, planned_identity);
-        answer(diagnostics, instance.map(|instance| Planned { instance, replace_paths, legacy }))
+        let ask = |guesses: Guesses| async move {
+            let [proposed, config] = [proposed, config].map(|value| guesses.applied_to(value));
+            self.plan_once(subject, prior, &proposed, &config).await
+        };
+        let Answer { value: (mut planned, guesses), diagnostics } =
+            unknown_types::search(config, ask).await?;
+        guesses.remove_from(&mut planned.instance.state, config);
+        Ok(Answer { value: planned, diagnostics })
     }
 
     async fn plan_delete(&self, subject: &Subject, prior: &Instance) -> Reply<Bytes> {

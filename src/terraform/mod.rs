@@ -21,6 +21,7 @@ mod schema;
 mod scratch;
 mod session;
 mod tls;
+mod unknown_types;
 mod wire;
 
 pub use self::{
