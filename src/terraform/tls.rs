@@ -2,12 +2,15 @@
 
 use std::{io, sync::Arc};
 
+use rsa::{Pss, RsaPublicKey, pkcs8::DecodePublicKey};
 use rustls::{
     CertificateError, ClientConfig, DigitallySignedStruct, Error, SignatureScheme,
     client::danger::{HandshakeSignatureValid, ServerCertVerified, ServerCertVerifier},
     crypto::{self, WebPkiSupportedAlgorithms, aws_lc_rs},
     pki_types::{CertificateDer, PrivatePkcs8KeyDer, ServerName, UnixTime},
+    server::ParsedCertificate,
 };
+use sha2_for_rsa::{Digest, Sha256};
 use tokio::io::{AsyncRead, AsyncWrite};
 use tokio_rustls::{TlsConnector, client::TlsStream};
 
@@ -80,7 +83,10 @@ impl ServerCertVerifier for Pinned {
         certificate: &CertificateDer<'_>,
         signature: &DigitallySignedStruct,
     ) -> Result<HandshakeSignatureValid, Error> {
-        crypto::verify_tls12_signature(message, certificate, signature, &self.algorithms)
+        match signature.scheme {
+            SignatureScheme::RSA_PSS_SHA256 => verify_rsa(message, certificate, signature),
+            _ => crypto::verify_tls12_signature(message, certificate, signature, &self.algorithms),
+        }
     }
 
     fn verify_tls13_signature(
@@ -89,34 +95,73 @@ impl ServerCertVerifier for Pinned {
         certificate: &CertificateDer<'_>,
         signature: &DigitallySignedStruct,
     ) -> Result<HandshakeSignatureValid, Error> {
-        crypto::verify_tls13_signature(message, certificate, signature, &self.algorithms)
+        match signature.scheme {
+            SignatureScheme::RSA_PSS_SHA256 => verify_rsa(message, certificate, signature),
+            _ => crypto::verify_tls13_signature(message, certificate, signature, &self.algorithms),
+        }
     }
 
+    /// Leaves an RSA key only the PSS scheme that [`verify_rsa`] checks, which TLS 1.3 requires.
     fn supported_verify_schemes(&self) -> Vec<SignatureScheme> {
-        self.algorithms.supported_schemes()
+        use SignatureScheme::{RSA_PSS_SHA384, RSA_PSS_SHA512};
+        let mut schemes = self.algorithms.supported_schemes();
+        schemes.retain(|scheme| !matches!(scheme, RSA_PSS_SHA384 | RSA_PSS_SHA512));
+        schemes
     }
+}
+
+/// rustls refuses a key of under 2048 bits. Python's `tf` framework makes one of 1024, which
+/// OpenTofu accepts.
+fn verify_rsa(
+    message: &[u8],
+    certificate: &CertificateDer<'_>,
+    signature: &DigitallySignedStruct,
+) -> Result<HandshakeSignatureValid, Error> {
+    let key = ParsedCertificate::try_from(certificate)?.subject_public_key_info();
+    let key = RsaPublicKey::from_public_key_der(&key).map_err(|_| CertificateError::BadEncoding)?;
+    key.verify(Pss::new::<Sha256>(), &Sha256::digest(message), signature.signature())
+        .map_err(|_| CertificateError::BadSignature)?;
+    Ok(HandshakeSignatureValid::assertion())
 }
 
 #[cfg(test)]
 mod tests {
+    use rustls::{
+        ServerConfig,
+        sign::{CertifiedKey, SingleCertAndKey},
+    };
+
     use super::*;
 
+    /// Whether we accept a server that announces one certificate, presents a second, and signs with
+    /// the key of a third.
+    async fn accepts([announced, presented, signer]: [&Identity; 3]) -> bool {
+        let provider = aws_lc_rs::default_provider();
+        let key = PrivatePkcs8KeyDer::from(signer.0.signing_key.serialize_der());
+        let key = provider.key_provider.load_private_key(key.into()).unwrap();
+        let chain = CertifiedKey::new(vec![presented.0.cert.der().clone()], key);
+        let server = ServerConfig::builder_with_provider(provider.into())
+            .with_safe_default_protocol_versions()
+            .unwrap()
+            .with_no_client_auth()
+            .with_cert_resolver(Arc::new(SingleCertAndKey::from(chain)));
+        let server = tokio_rustls::TlsAcceptor::from(Arc::new(server));
+        let (near, far) = tokio::io::duplex(1 << 16);
+        let ours = Identity::generate().unwrap();
+        tokio::join!(ours.connect(near, announced.0.cert.der()), server.accept(far)).0.is_ok()
+    }
+
     #[tokio::test]
-    async fn only_the_announced_certificate_is_trusted() {
-        let [ours, theirs, other] = [(); 3].map(|()| Identity::generate().unwrap());
-        let key = PrivatePkcs8KeyDer::from(theirs.0.signing_key.serialize_der());
-        let server =
-            rustls::ServerConfig::builder_with_provider(aws_lc_rs::default_provider().into())
-                .with_safe_default_protocol_versions()
-                .unwrap()
-                .with_no_client_auth()
-                .with_single_cert(vec![theirs.0.cert.der().clone()], key.into());
-        let server = tokio_rustls::TlsAcceptor::from(Arc::new(server.unwrap()));
-        for (announced, trusted) in [(&theirs, true), (&other, false)] {
-            let (near, far) = tokio::io::duplex(1 << 16);
-            let (connected, _) =
-                tokio::join!(ours.connect(near, announced.0.cert.der()), server.accept(far));
-            assert_eq!(connected.is_ok(), trusted);
+    async fn only_the_holder_of_the_announced_certificate_is_trusted() {
+        for algorithm in [&rcgen::PKCS_ECDSA_P256_SHA256, &rcgen::PKCS_RSA_SHA256] {
+            let [theirs, other] = [(); 2].map(|()| {
+                let signing_key = rcgen::KeyPair::generate_for(algorithm).unwrap();
+                let cert = rcgen::CertificateParams::default().self_signed(&signing_key).unwrap();
+                Identity(rcgen::CertifiedKey { cert, signing_key })
+            });
+            assert!(accepts([&theirs, &theirs, &theirs]).await);
+            assert!(!accepts([&theirs, &other, &other]).await);
+            assert!(!accepts([&theirs, &theirs, &other]).await);
         }
     }
 }
