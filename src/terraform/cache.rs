@@ -10,20 +10,20 @@ use std::{
     os::unix::fs::{MetadataExt, PermissionsExt},
     path::{Path, PathBuf},
     sync::Arc,
+    time::Duration,
 };
 
 use serde::{Deserialize, Serialize};
 use sha2::{Digest, Sha256};
 
-use super::{
-    catalog::{Body, Schemas, Section, Traits},
-    scratch,
-};
+use super::catalog::{Body, Schemas, Section, Traits};
 
 /// Its name includes the version of the format.
 const FOLDER: &str = "schemas-v1";
 /// How a file's name begins while it is being written.
 const PARTIAL: &str = "partial-";
+/// A partial file of this age was left by a process that was killed.
+const ABANDONED_AFTER: Duration = Duration::from_secs(5 * 60);
 const BUFFER_SIZE: usize = 64 * 1024;
 const MAX_HEADER_SIZE: u64 = 16 * 1024 * 1024;
 
@@ -125,7 +125,7 @@ impl Slot {
         let header = Header { stamp: self.stamp.clone(), traits: schemas.traits, entries };
 
         fs::create_dir_all(&self.folder)?;
-        scratch::clear_abandoned(&self.folder, PARTIAL);
+        remove_abandoned_files(&self.folder);
         let partial = tempfile::Builder::new()
             .prefix(PARTIAL)
             .permissions(fs::Permissions::from_mode(0o644))
@@ -139,6 +139,17 @@ impl Slot {
         writer.write_all(&writer.checksum())?;
         writer.inner.into_inner()?.persist(&self.file)?;
         Ok(())
+    }
+}
+
+fn remove_abandoned_files(folder: &Path) {
+    for entry in fs::read_dir(folder).into_iter().flatten().flatten() {
+        let age = || entry.metadata().ok()?.modified().ok()?.elapsed().ok();
+        if entry.file_name().as_encoded_bytes().starts_with(PARTIAL.as_bytes())
+            && age().is_some_and(|age| age > ABANDONED_AFTER)
+        {
+            drop(fs::remove_file(entry.path()));
+        }
     }
 }
 
@@ -225,6 +236,21 @@ mod tests {
         next.store(&Schemas::empty(opened.traits)).unwrap();
         assert_eq!(fs::read_dir(&next.folder).unwrap().count(), 1);
         assert_eq!(contents(&opened), contents(&sample()));
+    }
+
+    #[test]
+    fn a_write_removes_only_the_old_partial_files() {
+        let folder = tempfile::tempdir().unwrap();
+        let slot = slot(folder.path(), "binary").unwrap();
+        fs::create_dir(&slot.folder).unwrap();
+        let long_ago = std::time::SystemTime::now() - 2 * ABANDONED_AFTER;
+        for name in ["partial-old", "whole"] {
+            File::create(slot.folder.join(name)).unwrap().set_modified(long_ago).unwrap();
+        }
+        File::create(slot.folder.join("partial-new")).unwrap();
+        slot.store(&sample()).unwrap();
+        let left = ["partial-old", "whole", "partial-new"].map(|it| slot.folder.join(it).exists());
+        assert_eq!(left, [false, true, true]);
     }
 
     #[test]

@@ -22,7 +22,6 @@ use super::{
     method::{Method, Protocol},
     output,
     process::{Exit, Process},
-    scratch,
     tls::Identity,
     wire,
 };
@@ -129,10 +128,10 @@ impl Connection {
 }
 
 async fn start(executable: &Path) -> io::Result<(Process, Protocol, Channel)> {
-    let (identity, folder) = (Identity::generate()?, scratch::socket_folder()?);
+    let identity = Identity::generate()?;
     // A bare file name would be looked for on PATH.
     let executable = std::path::absolute(executable)?;
-    let command = environment::command(&executable, folder.path(), &identity.certificate_pem());
+    let command = environment::command(&executable, &identity.certificate_pem());
     let (process, first_line) = Process::spawn(command)?;
 
     let handshake_and_connect = async {
@@ -151,7 +150,7 @@ async fn start(executable: &Path) -> io::Result<(Process, Protocol, Channel)> {
         let handshake = Handshake::parse(&line)?;
         let channel = connect(&handshake, Some(&identity)).await;
         let channel = channel.map_err(|cause| format!("cannot connect to it: {cause}"))?;
-        remove_stray_socket(&handshake.address);
+        remove_socket(&handshake.address);
         Ok((handshake.protocol, channel))
     };
     let cause = match timeout(START_LIMIT, handshake_and_connect).await {
@@ -180,8 +179,8 @@ async fn connect(handshake: &Handshake, identity: Option<&Identity>) -> io::Resu
     }
 }
 
-/// Older providers ignore our folder, and would leave their socket behind when they are killed.
-fn remove_stray_socket(address: &Address) {
+/// The connection no longer needs the file, and a provider that is killed would leave it behind.
+fn remove_socket(address: &Address) {
     if let Address::Unix(path) = address {
         drop(fs::remove_file(path));
     }

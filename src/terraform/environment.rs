@@ -9,6 +9,11 @@ use super::output;
 
 const MAGIC_COOKIE: &str = "d602bf8f470bc67ca7faa0386276bbdd4330efaf76d1a219cb4d6991ca9872b2";
 
+/// Where go-plugin makes its socket, in place of the temporary folder.
+const SOCKET_FOLDER: &str = "PLUGIN_UNIX_SOCKET_DIR";
+/// A socket's path has room for 103 bytes, of which go-plugin's file name takes 17.
+const MAX_SOCKET_FOLDER_LENGTH: usize = 86;
+
 /// The SDKs log at trace level unless told otherwise, which halves a provider's speed.
 const SDK_LOG_LEVELS: [&str; 5] = [
     "TF_LOG_SDK",
@@ -18,7 +23,7 @@ const SDK_LOG_LEVELS: [&str; 5] = [
     "TF_LOG_SDK_MUX",
 ];
 
-pub fn command(executable: &Path, socket_folder: &Path, certificate: &str) -> Command {
+pub fn command(executable: &Path, certificate: &str) -> Command {
     let mut command = Command::new(executable);
     for (name, _) in env::vars_os().filter(|(name, _)| is_withheld(&name.to_string_lossy())) {
         command.env_remove(name);
@@ -27,8 +32,14 @@ pub fn command(executable: &Path, socket_folder: &Path, certificate: &str) -> Co
         .env("TF_PLUGIN_MAGIC_COOKIE", MAGIC_COOKIE)
         .env("PLUGIN_PROTOCOL_VERSIONS", "5,6")
         .env("PLUGIN_CLIENT_CERT", certificate)
-        .env("PLUGIN_UNIX_SOCKET_DIR", socket_folder)
         .env_remove("PLUGIN_MULTIPLEX_GRPC");
+    // The provider's children inherit the variable, and one may start plugins of its own. So it
+    // names a folder that outlives the provider.
+    if env::temp_dir().as_os_str().len() > MAX_SOCKET_FOLDER_LENGTH
+        && env::var_os(SOCKET_FOLDER).is_none()
+    {
+        command.env(SOCKET_FOLDER, "/tmp");
+    }
     if !output::is_logged() {
         let levels = SDK_LOG_LEVELS.map(String::from).into_iter().chain(own_log_level(executable));
         command.envs(levels.map(|name| (name, "off")));

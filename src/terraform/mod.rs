@@ -18,7 +18,6 @@ mod process;
 mod recording;
 mod salvage;
 mod schema;
-mod scratch;
 mod session;
 mod tls;
 mod unknown_types;

@@ -1,11 +1,10 @@
 //! The schema cache always gives the right answer, and a provider's process never outlives or
 //! swamps the plugin.
 
-use std::fs::{File, Permissions};
+use std::fs::Permissions;
 use std::os::unix::fs::PermissionsExt;
 use std::path::PathBuf;
 use std::thread;
-use std::time::{Duration, SystemTime};
 
 use fs_err as fs;
 use rustix::process::Signal;
@@ -166,31 +165,13 @@ fn the_provider_and_the_plugin_die_with_a_killed_cli() {
 }
 
 #[test]
-fn a_socket_folder_that_a_kill_leaves_is_cleared_once_it_is_old() {
+fn a_provider_starts_where_the_temporary_folder_is_too_long_for_a_socket() {
     let (cold, sdk) = (Cold::new(), Package::test("sdk"));
-    let Cold { sandbox, cloud } = &cold;
-    // The folder exists only until the provider has shaken hands.
-    cloud.faults(json!([{"on": "start", "sleep": 3600}]));
-    let mut plugin = Plugin::launch(sandbox, TRESTLE);
-    let pid = plugin.pid();
-    thread::scope(|scope| {
-        scope.spawn(|| plugin.parameterize(&sdk.args()).and_then(|_| plugin.configure(json!({}))));
-        let provider = provider_pid(cloud, "start");
-        send_signal(pid, Signal::KILL);
-        eventually("the provider is gone", || !is_running(sandbox, &provider));
-    });
-    cloud.heal();
-    let left_by_next_start = || {
-        cloud.plugin(&sdk).create(&sdk.token("Anonymous"), "a", json!({}));
-        entries(&sandbox.root("tmp"))
-    };
-    // While it is young, it may belong to a plugin that is starting.
-    let [folder] = left_by_next_start().try_into().unwrap();
-    File::open(folder)
-        .unwrap()
-        .set_modified(SystemTime::now() - Duration::from_secs(3600))
-        .unwrap();
-    assert_eq!(left_by_next_start(), [""; 0].map(PathBuf::from));
+    let folder = cold.sandbox.root(&"long".repeat(30));
+    fs::create_dir(&folder).unwrap();
+    cold.sandbox.env("TMPDIR", &folder);
+    cold.cloud.plugin(&sdk).create(&sdk.token("Anonymous"), "a", json!({}));
+    assert_eq!(cold.cloud.count("sdk_anonymous"), 1);
 }
 
 #[test]
