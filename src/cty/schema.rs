@@ -93,6 +93,19 @@ impl Block {
         }
     }
 
+    /// Whether the two take the same values and treat them alike. Descriptions do not count.
+    pub fn has_rules_of(&self, other: &Self) -> bool {
+        let flags = |it: &Member| [it.required, it.optional, it.computed, it.sensitive, it.write_only];
+        let limits = |it: &Nested| (it.nesting, it.is_block, it.min_items, it.max_items);
+        self.ty == other.ty
+            && self.members.values().zip(other.members.values()).all(|(a, b)| {
+                let (nested_a, nested_b) = (a.nested.as_ref(), b.nested.as_ref());
+                flags(a) == flags(b)
+                    && nested_a.map(limits) == nested_b.map(limits)
+                    && nested_a.zip(nested_b).is_none_or(|(a, b)| a.block.has_rules_of(&b.block))
+            })
+    }
+
     /// The object of a block in which nothing is written.
     pub fn empty_value(&self) -> Value {
         self.build(|_, member| member.absent_value())

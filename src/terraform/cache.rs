@@ -5,18 +5,21 @@
 //! open file can serve the schemas one at a time. Whatever goes wrong here only costs a schema call.
 
 use std::{
+    env,
+    ffi::OsString,
     fs::{self, File},
-    io::{self, BufRead, BufReader, BufWriter, Read, Write},
+    io::{self, BufRead, BufReader, BufWriter, Read, Seek, Write},
     os::unix::fs::{MetadataExt, PermissionsExt},
     path::{Path, PathBuf},
     sync::Arc,
     time::Duration,
 };
 
+use itertools::Itertools;
 use serde::{Deserialize, Serialize};
 use sha2::{Digest, Sha256};
 
-use super::catalog::{Body, Schemas, Section, Traits};
+use super::catalog::{Body, Comparison, Schemas, Section, Traits};
 
 /// Its name includes the version of the format.
 const FOLDER: &str = "schemas-v1";
@@ -24,10 +27,13 @@ const FOLDER: &str = "schemas-v1";
 const PARTIAL: &str = "partial-";
 /// A partial file of this age was left by a process that was killed.
 const ABANDONED_AFTER: Duration = Duration::from_secs(5 * 60);
+/// A variable with one of these in its name may switch the schema, as `ARM_FIVEPOINTZERO_BETA` does.
+const SWITCH_WORDS: [&str; 3] = ["BETA", "EXPERIMENT", "FEATURE"];
 const BUFFER_SIZE: usize = 64 * 1024;
 const MAX_HEADER_SIZE: u64 = 16 * 1024 * 1024;
 
-/// The cache file of one binary. A new binary at the same path replaces the file.
+/// The cache file of one binary under one setting of the switches. A new binary at the same path
+/// replaces the file.
 pub struct Slot {
     folder: PathBuf,
     file: PathBuf,
@@ -47,8 +53,16 @@ struct Stamp {
 struct Header {
     stamp: Stamp,
     traits: Traits,
+    #[serde(default)]
+    varies: bool,
     /// Each with its length in bytes.
     entries: Vec<(Section, String, u32)>,
+}
+
+struct Cached {
+    schemas: Schemas,
+    /// The binary has been seen to declare different schemas, so these may be wrong.
+    varies: bool,
 }
 
 impl Slot {
@@ -68,28 +82,49 @@ impl Slot {
             changed: (stat.ctime(), stat.ctime_nsec()),
         };
         let folder = cache_dir.join(FOLDER);
-        let digest = Sha256::digest(executable.as_os_str().as_encoded_bytes());
+        let mut key = executable.into_os_string();
+        key.extend(switches(env::vars_os()));
+        let digest = Sha256::digest(key.as_encoded_bytes());
         Some(Self { file: folder.join(hex::encode(&digest[..16])), folder, stamp })
     }
 
+    /// Gives nothing if the provider has to be asked.
     pub fn load(&self) -> Option<Schemas> {
         let file = self.file.display();
-        self.read()
-            .inspect(|_| tracing::debug!(%file, "read the schemas from the cache"))
-            .inspect_err(|error| tracing::debug!(%file, "the schemas are not cached: {error}"))
-            .ok()
+        match self.read() {
+            Ok(Cached { schemas, varies: false }) => {
+                tracing::debug!(%file, "read the schemas from the cache");
+                return Some(schemas);
+            }
+            Ok(_) => tracing::debug!(%file, "the schemas depend on the environment"),
+            Err(error) => tracing::debug!(%file, "the schemas are not cached: {error}"),
+        }
+        None
     }
 
-    /// Gives the same schemas, served from the file.
-    pub fn store(&self, schemas: &Schemas) -> Option<Schemas> {
+    /// Brings the file up to date with what the provider has just declared. Gives the same schemas,
+    /// served from the file.
+    pub fn store(&self, declared: &Schemas) -> Option<Schemas> {
+        let varies = match self.read().map(|cached| (cached.schemas.compare(declared), cached)) {
+            Ok((Comparison::Identical, cached)) => return Some(cached.schemas),
+            Ok((Comparison::Equivalent, cached)) => cached.varies,
+            Ok((Comparison::Different, _)) => true,
+            Err(_) => false,
+        };
         let file = self.file.display();
-        (self.write(schemas).and_then(|()| self.read()))
+        (self.write(declared, varies).and_then(|written| self.read_from(written)))
             .inspect_err(|error| tracing::info!(%file, "cannot cache the schemas: {error}"))
             .ok()
+            .map(|cached| cached.schemas)
     }
 
-    fn read(&self) -> io::Result<Schemas> {
-        let file = Arc::new(File::open(&self.file)?);
+    fn read(&self) -> io::Result<Cached> {
+        self.read_from(File::open(&self.file)?)
+    }
+
+    fn read_from(&self, mut file: File) -> io::Result<Cached> {
+        file.rewind()?;
+        let file = Arc::new(file);
         let mut reader = BufReader::with_capacity(BUFFER_SIZE, &*file);
         let mut line = Vec::new();
         reader.by_ref().take(MAX_HEADER_SIZE).read_until(b'\n', &mut line)?;
@@ -114,15 +149,16 @@ impl Slot {
         if checksum != summed.checksum() {
             return Err(io::Error::other("the file is damaged"));
         }
-        Ok(schemas)
+        Ok(Cached { schemas, varies: header.varies })
     }
 
-    fn write(&self, schemas: &Schemas) -> io::Result<()> {
+    /// Returns the open file, because another process may replace the one at its path at once.
+    fn write(&self, schemas: &Schemas, varies: bool) -> io::Result<File> {
         let entries = schemas.entries().map(|(section, name, body)| {
             Ok((section, name.to_owned(), body.length().try_into().map_err(io::Error::other)?))
         });
         let entries = entries.collect::<io::Result<_>>()?;
-        let header = Header { stamp: self.stamp.clone(), traits: schemas.traits, entries };
+        let header = Header { stamp: self.stamp.clone(), traits: schemas.traits, varies, entries };
 
         fs::create_dir_all(&self.folder)?;
         remove_abandoned_files(&self.folder);
@@ -137,9 +173,17 @@ impl Slot {
             writer.write_all(&body.read()?)?;
         }
         writer.write_all(&writer.checksum())?;
-        writer.inner.into_inner()?.persist(&self.file)?;
-        Ok(())
+        Ok(writer.inner.into_inner()?.persist(&self.file)?)
     }
+}
+
+/// The variables that look like switches of a provider's features, each as `\0NAME=VALUE`.
+fn switches(variables: impl Iterator<Item = (OsString, OsString)>) -> Vec<OsString> {
+    let is_switch = |name: &str| {
+        !name.starts_with("PULUMI_") && SWITCH_WORDS.iter().any(|word| name.contains(word))
+    };
+    let switches = variables.filter(|(name, _)| name.to_str().is_some_and(is_switch)).sorted();
+    switches.map(|(name, value)| ["\0".into(), name, "=".into(), value].into_iter().collect()).collect()
 }
 
 fn remove_abandoned_files(folder: &Path) {
@@ -236,6 +280,21 @@ mod tests {
         next.store(&Schemas::empty(opened.traits)).unwrap();
         assert_eq!(fs::read_dir(&next.folder).unwrap().count(), 1);
         assert_eq!(contents(&opened), contents(&sample()));
+    }
+
+    #[test]
+    fn a_binary_that_has_declared_two_schemas_is_always_asked() {
+        let folder = tempfile::tempdir().unwrap();
+        let first = slot(folder.path(), "binary").unwrap();
+        let mut other = sample();
+        other.insert(Section::Resource, "x_b".into(), Body::Held("four".into()));
+        for (declared, is_cached) in [(&sample(), true), (&sample(), true), (&other, false), (&other, false)] {
+            assert_eq!(contents(&first.store(declared).unwrap()), contents(declared));
+            assert_eq!(first.load().is_some(), is_cached);
+        }
+        let next = slot(folder.path(), "next binary").unwrap();
+        next.store(&sample()).unwrap();
+        assert!(next.load().is_some());
     }
 
     #[test]

@@ -3,14 +3,21 @@
 use std::{collections::BTreeMap, fs::File, io, os::unix::fs::FileExt, sync::Arc};
 
 use bytes::Bytes;
+use itertools::{EitherOrBoth, Itertools};
 use serde::{Deserialize, Serialize};
 
 use super::{method::Protocol, schema, wire};
 use crate::cty::{Catalog, Fault, Function, Kind, Schema};
 
+/// A provider with fewer bytes of schema always gets its schema call, even if it says that the call
+/// is optional. The call is cheap, and Framework 1.4.0 says so wrongly.
+const LARGE_SCHEMA: usize = 1_000_000;
+
 pub struct Schemas {
     pub traits: Traits,
     sections: BTreeMap<Section, BTreeMap<String, Body>>,
+    /// Of all bodies, in bytes.
+    size: usize,
     pub observer: Option<Observer>,
 }
 
@@ -38,6 +45,15 @@ pub enum Section {
     List,
     Identity,
     Function,
+}
+
+/// How two sets of schemas of one binary compare.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Comparison {
+    Identical,
+    /// They differ only in descriptions, or in the order of their members.
+    Equivalent,
+    Different,
 }
 
 /// One encoded schema.
@@ -82,10 +98,11 @@ impl Schemas {
     }
 
     pub fn empty(traits: Traits) -> Self {
-        Self { traits, sections: BTreeMap::new(), observer: None }
+        Self { traits, sections: BTreeMap::new(), size: 0, observer: None }
     }
 
     pub fn insert(&mut self, section: Section, name: String, body: Body) {
+        self.size += body.length();
         self.sections.entry(section).or_default().insert(name, body);
     }
 
@@ -95,9 +112,37 @@ impl Schemas {
         })
     }
 
-    /// In bytes.
-    pub fn size(&self) -> usize {
-        self.entries().map(|(_, _, body)| body.length()).sum()
+    /// Whether each process must be asked for its schemas, even if they are cached.
+    pub fn need_schema_call(&self) -> bool {
+        !self.traits.schema_call_is_optional || self.size < LARGE_SCHEMA
+    }
+
+    pub fn compare(&self, other: &Self) -> Comparison {
+        let compare_entries = |pair: EitherOrBoth<(Section, &str, &Body)>| {
+            let ((section, name, ours), (other_section, other_name, theirs)) = pair.both()?;
+            if (section, name) != (other_section, other_name) {
+                return None;
+            }
+            let (ours, theirs) = (ours.read().ok()?, theirs.read().ok()?);
+            if ours == theirs {
+                return Some(Comparison::Identical);
+            }
+            let [ours, theirs] = [ours, theirs].map(|bytes| self.decode(section, bytes).ok());
+            let (ours, theirs) = ours.zip(theirs)?;
+            (ours.version == theirs.version && ours.block.has_rules_of(&theirs.block))
+                .then_some(Comparison::Equivalent)
+        };
+        let pairs = self.entries().zip_longest(other.entries());
+        let comparisons = pairs.map(|pair| compare_entries(pair).unwrap_or(Comparison::Different));
+        comparisons.max().unwrap_or(Comparison::Identical)
+    }
+
+    fn decode(&self, section: Section, bytes: Bytes) -> Result<Schema, Fault> {
+        match section {
+            Section::Identity => schema::decode_identity(bytes),
+            Section::Function => Err(Fault::new("is a function")),
+            _ => schema::decode(bytes, self.traits.protocol),
+        }
     }
 
     fn names_in(&self, section: Section) -> Vec<&str> {
@@ -123,7 +168,7 @@ impl Schemas {
 
 impl Catalog for Schemas {
     fn provider(&self) -> Result<Schema, Fault> {
-        schema::decode(self.bytes(Section::Provider, "")?.unwrap_or_default(), self.traits.protocol)
+        self.decode(Section::Provider, self.bytes(Section::Provider, "")?.unwrap_or_default())
     }
 
     fn names(&self, kind: Kind) -> Vec<&str> {
@@ -131,11 +176,7 @@ impl Catalog for Schemas {
     }
 
     fn schema(&self, kind: Kind, name: &str) -> Result<Option<Schema>, Fault> {
-        let decode = |bytes| match kind {
-            Kind::Identity => schema::decode_identity(bytes),
-            _ => schema::decode(bytes, self.traits.protocol),
-        };
-        self.bytes(kind.into(), name)?.map(decode).transpose()
+        self.bytes(kind.into(), name)?.map(|bytes| self.decode(kind.into(), bytes)).transpose()
     }
 
     fn function_names(&self) -> Vec<&str> {

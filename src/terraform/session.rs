@@ -1,6 +1,13 @@
 //! Gets a provider's process and its schemas, each once and only when it is needed.
 
-use std::{path::PathBuf, sync::Arc, time::Instant};
+use std::{
+    path::PathBuf,
+    sync::{
+        Arc,
+        atomic::{AtomicBool, Ordering},
+    },
+    time::Instant,
+};
 
 use bytes::Bytes;
 use itertools::Itertools;
@@ -9,7 +16,7 @@ use tokio::sync::OnceCell;
 
 use super::{
     cache::Slot,
-    catalog::Schemas,
+    catalog::{Comparison, Schemas},
     connection::Connection,
     grpc::Sink,
     method::Method,
@@ -18,10 +25,6 @@ use super::{
     wire,
 };
 use crate::provider::{Diagnostic, Failure, Severity};
-
-/// A provider with fewer bytes of schema always gets its schema call, even if it says that the call
-/// is optional. The call is cheap, and Framework 1.4.0 says so wrongly.
-const LARGE_SCHEMA: usize = 1_000_000;
 
 /// Keeps a failure too, so that nothing is tried twice.
 type Once<T> = OnceCell<Result<T, Failure>>;
@@ -36,8 +39,10 @@ pub struct Session {
     pub recorder: Option<Arc<Recorder>>,
     connection: Once<Connection>,
     schemas: Once<Arc<Schemas>>,
-    /// Set when the process has had its schema call, or is known to need none.
-    primed: Once<()>,
+    /// How the process's own schemas compare with `schemas`. Set by its schema call.
+    comparison: Once<Comparison>,
+    /// The process is going to be used, so asking it for a small schema costs nothing.
+    is_warm: AtomicBool,
 }
 
 impl Session {
@@ -46,8 +51,17 @@ impl Session {
             Origin::Recording(playback) => Some(Player::new(playback.clone())),
             Origin::Executable(_) | Origin::Reattach(_) => None,
         };
-        let (connection, schemas, primed) = (Once::new(), Once::new(), Once::new());
-        Self { label, origin, player, cache_dir: None, recorder: None, connection, schemas, primed }
+        Self {
+            label,
+            origin,
+            player,
+            cache_dir: None,
+            recorder: None,
+            connection: Once::new(),
+            schemas: Once::new(),
+            comparison: Once::new(),
+            is_warm: AtomicBool::new(false),
+        }
     }
 
     pub async fn schemas(&self) -> Result<&Arc<Schemas>, Failure> {
@@ -65,9 +79,15 @@ impl Session {
 
     pub async fn warm_up(&self) {
         if self.player.is_none() {
+            self.is_warm.store(true, Ordering::Relaxed);
             // The cache is read while the process starts. A failure is kept for the first call.
             drop(tokio::join!(biased; self.connection(), self.prime()));
         }
+    }
+
+    /// Whether the schemas came from the cache, and the running process declares others.
+    pub async fn schemas_are_stale(&self) -> bool {
+        self.running().is_some() && matches!(self.compare().await, Ok(Comparison::Different))
     }
 
     pub async fn call<R: Message + Default>(
@@ -139,13 +159,25 @@ impl Session {
         .await
     }
 
-    async fn prime(&self) -> Result<&(), Failure> {
-        let schemas = self.schemas().await?;
-        once(&self.primed, || async {
-            if schemas.traits.schema_call_is_optional && schemas.size() >= LARGE_SCHEMA {
-                return Ok(());
+    /// Gives the process its schema call, if it needs one before other calls.
+    async fn prime(&self) -> Result<(), Failure> {
+        if self.schemas().await?.need_schema_call() {
+            self.compare().await?;
+        }
+        Ok(())
+    }
+
+    async fn compare(&self) -> Result<&Comparison, Failure> {
+        let in_use = self.schemas().await?;
+        once(&self.comparison, || async {
+            let declared = self.fetch_schemas().await?;
+            let comparison = in_use.compare(&declared);
+            if comparison != Comparison::Identical
+                && let Some(slot) = self.slot()
+            {
+                slot.store(&declared);
             }
-            self.exchange(Method::GetProviderSchema, Bytes::new(), &mut |_| true).await
+            Ok(comparison)
         })
         .await
     }
@@ -154,19 +186,23 @@ impl Session {
         if let Some(recorded) = self.player.as_ref().and_then(Player::schemas) {
             return Ok(recorded);
         }
-        let slot = match &self.origin {
-            Origin::Executable(path) => {
-                self.cache_dir.as_ref().and_then(|dir| Slot::new(dir, path))
-            }
-            Origin::Reattach(_) | Origin::Recording(_) => None,
-        };
-        if let Some(cached) = slot.as_ref().and_then(Slot::load) {
+        let slot = self.slot();
+        if let Some(cached) = slot.as_ref().and_then(Slot::load)
+            && !(self.is_warm.load(Ordering::Relaxed) && cached.need_schema_call())
+        {
             return Ok(cached);
         }
-        let fetched = self.fetch_schemas().await?;
-        drop(self.primed.set(Ok(())));
+        let declared = self.fetch_schemas().await?;
+        drop(self.comparison.set(Ok(Comparison::Identical)));
         // Served from the file, the schemas take no memory.
-        Ok(slot.and_then(|slot| slot.store(&fetched)).unwrap_or(fetched))
+        Ok(slot.and_then(|slot| slot.store(&declared)).unwrap_or(declared))
+    }
+
+    fn slot(&self) -> Option<Slot> {
+        match &self.origin {
+            Origin::Executable(path) => Slot::new(self.cache_dir.as_ref()?, path),
+            Origin::Reattach(_) | Origin::Recording(_) => None,
+        }
     }
 
     async fn fetch_schemas(&self) -> Result<Schemas, Failure> {

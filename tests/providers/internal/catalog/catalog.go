@@ -71,7 +71,7 @@ func (p Provider) Resources() []cloud.Resource {
 		return rawResources()
 	}
 	anonymous := cloud.Resource{Type: string(p) + "_anonymous", Members: Members{id, value, Text("zone", Replaces)}}
-	if os.Getenv("TEST_PROVIDER_BETA") != "" {
+	if os.Getenv("TEST_PROVIDER_BETA") != "" || os.Getenv("TEST_PROVIDER_EXTRA") != "" {
 		anonymous.Members = append(anonymous.Members, Text("beta", Optional))
 	}
 	resources := append(p.nestings(), p.thing(), anonymous, p.values(), p.normalising(), p.versioned(Release()))
