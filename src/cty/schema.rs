@@ -95,7 +95,8 @@ impl Block {
 
     /// Whether the two take the same values and treat them alike. Descriptions do not count.
     pub fn has_rules_of(&self, other: &Self) -> bool {
-        let flags = |it: &Member| [it.required, it.optional, it.computed, it.sensitive, it.write_only];
+        let flags =
+            |it: &Member| [it.required, it.optional, it.computed, it.sensitive, it.write_only];
         let limits = |it: &Nested| (it.nesting, it.is_block, it.min_items, it.max_items);
         self.ty == other.ty
             && self.members.values().zip(other.members.values()).all(|(a, b)| {

@@ -183,7 +183,9 @@ fn switches(variables: impl Iterator<Item = (OsString, OsString)>) -> Vec<OsStri
         !name.starts_with("PULUMI_") && SWITCH_WORDS.iter().any(|word| name.contains(word))
     };
     let switches = variables.filter(|(name, _)| name.to_str().is_some_and(is_switch)).sorted();
-    switches.map(|(name, value)| ["\0".into(), name, "=".into(), value].into_iter().collect()).collect()
+    switches
+        .map(|(name, value)| ["\0".into(), name, "=".into(), value].into_iter().collect())
+        .collect()
 }
 
 fn remove_abandoned_files(folder: &Path) {
@@ -288,7 +290,9 @@ mod tests {
         let first = slot(folder.path(), "binary").unwrap();
         let mut other = sample();
         other.insert(Section::Resource, "x_b".into(), Body::Held("four".into()));
-        for (declared, is_cached) in [(&sample(), true), (&sample(), true), (&other, false), (&other, false)] {
+        for (declared, is_cached) in
+            [(&sample(), true), (&sample(), true), (&other, false), (&other, false)]
+        {
             assert_eq!(contents(&first.store(declared).unwrap()), contents(declared));
             assert_eq!(first.load().is_some(), is_cached);
         }

@@ -223,7 +223,8 @@ impl Provider for Client {
         let Response { new_state, diagnostics, private, new_identity } =
             self.session.call(Method::ReadResource, request).await?;
         let mut diagnostics = diagnostics.into_iter().map(Diagnostic::from).collect();
-        let identity = salvage::identity(subject, new_identity, &current.identity, &mut diagnostics);
+        let identity =
+            salvage::identity(subject, new_identity, &current.identity, &mut diagnostics);
         let instance = wire::instance(subject, new_state, &private, None);
         answer(diagnostics, instance.map(|instance| Instance { identity, ..instance }))
     }
@@ -279,7 +280,8 @@ impl Provider for Client {
             self.session.call(Method::ApplyResourceChange, request).await?;
         let mut diagnostics = diagnostics.into_iter().map(Diagnostic::from).collect();
         let state = salvage::state(&subject.schema.block, new_state, &mut diagnostics);
-        let identity = salvage::identity(subject, new_identity, &planned.identity, &mut diagnostics);
+        let identity =
+            salvage::identity(subject, new_identity, &planned.identity, &mut diagnostics);
         let private = Bytes::copy_from_slice(&private);
         let instance = state.map(|state| Instance { state, private, identity });
         answer(diagnostics, instance.map(|instance| Applied { instance, legacy }))

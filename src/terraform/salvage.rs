@@ -126,7 +126,8 @@ mod tests {
     #[test]
     fn a_member_of_any_depth_is_skipped() {
         let expected = json!({"id": "x", "rules": []});
-        let deep = [&b"\x83\xa4size"[..], &[0x91; 100_000], b"\xc0\xa2id\xa1x\xa5rules\x90"].concat();
+        let deep =
+            [&b"\x83\xa4size"[..], &[0x91; 100_000], b"\xc0\xa2id\xa1x\xa5rules\x90"].concat();
         assert_eq!(errors_beside(expected.clone(), &deep, b"").unwrap(), ["size is not a number"]);
         let (open, close) = ("[".repeat(100_000), "]".repeat(100_000));
         let deep = format!(r#"{{"size": {open}{close}, "id": "x", "rules": []}}"#);

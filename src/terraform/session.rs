@@ -3,7 +3,7 @@
 use std::{
     path::PathBuf,
     sync::{
-        Arc,
+        Arc, OnceLock,
         atomic::{AtomicBool, Ordering},
     },
     time::Instant,
@@ -37,6 +37,8 @@ pub struct Session {
     /// Without one, the schemas are not cached.
     pub cache_dir: Option<PathBuf>,
     pub recorder: Option<Arc<Recorder>>,
+    /// Made once, so that it stays the slot of the binary that runs, even if that is replaced.
+    slot: OnceLock<Option<Slot>>,
     connection: Once<Connection>,
     schemas: Once<Arc<Schemas>>,
     /// How the process's own schemas compare with `schemas`. Set by its schema call.
@@ -57,6 +59,7 @@ impl Session {
             player,
             cache_dir: None,
             recorder: None,
+            slot: OnceLock::new(),
             connection: Once::new(),
             schemas: Once::new(),
             comparison: Once::new(),
@@ -187,7 +190,7 @@ impl Session {
             return Ok(recorded);
         }
         let slot = self.slot();
-        if let Some(cached) = slot.as_ref().and_then(Slot::load)
+        if let Some(cached) = slot.and_then(Slot::load)
             && !(self.is_warm.load(Ordering::Relaxed) && cached.need_schema_call())
         {
             return Ok(cached);
@@ -198,11 +201,12 @@ impl Session {
         Ok(slot.and_then(|slot| slot.store(&declared)).unwrap_or(declared))
     }
 
-    fn slot(&self) -> Option<Slot> {
-        match &self.origin {
+    fn slot(&self) -> Option<&Slot> {
+        let find = || match &self.origin {
             Origin::Executable(path) => Slot::new(self.cache_dir.as_ref()?, path),
             Origin::Reattach(_) | Origin::Recording(_) => None,
-        }
+        };
+        self.slot.get_or_init(find).as_ref()
     }
 
     async fn fetch_schemas(&self) -> Result<Schemas, Failure> {

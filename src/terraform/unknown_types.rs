@@ -97,9 +97,9 @@ fn restore(planned: &mut Value, sent: &Value, config: &Value) {
         Value::Map(members) => members
             .iter_mut()
             .for_each(|(key, member)| restore(member, sent.get(key), config.get(key))),
-        Value::List(elements) | Value::Set(elements) => (0..)
-            .zip(elements)
-            .for_each(|(i, element)| restore(element, sent.at(i), config.at(i))),
+        Value::List(elements) | Value::Set(elements) => {
+            (0..).zip(elements).for_each(|(i, element)| restore(element, sent.at(i), config.at(i)))
+        }
         _ => {}
     }
 }
@@ -150,7 +150,9 @@ mod tests {
 
     /// Plans against a provider that repeats its config, unless `refusal` has an error for it, given
     /// the type of each of the three or "null". Returns the answer and the number of calls.
-    async fn plan(refusal: impl Fn([&str; 3]) -> Option<String>) -> (Answer<(Value, Guesses)>, u32) {
+    async fn plan(
+        refusal: impl Fn([&str; 3]) -> Option<String>,
+    ) -> (Answer<(Value, Guesses)>, u32) {
         let (written, calls) = (config(["dynamic"; 3]), Cell::new(0));
         let answer = search(&written, |guesses| {
             calls.set(calls.get() + 1);

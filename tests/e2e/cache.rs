@@ -88,6 +88,41 @@ fn a_binary_that_is_overwritten_with_its_size_and_date_kept_is_asked_again() {
     cold.only_file();
 }
 
+/// Makes an object with the member that the test providers have only under some variables.
+fn create_with_beta(cold: &Cold, package: &Package) -> Result<Value, RpcError> {
+    let mut resource = Resource::new(&package.token("Anonymous"), "a");
+    cold.cloud.plugin(package).up(&mut resource, json!({"beta": "on"}))?;
+    Ok(cold.cloud.object(&format!("{}_anonymous", package.name), &resource.id)["beta"].clone())
+}
+
+fn declares_beta(schema: &Value, package: &Package) -> bool {
+    schema["resources"][package.token("Anonymous")]["inputProperties"]["beta"].is_object()
+}
+
+#[test]
+fn each_setting_of_a_feature_switch_has_its_own_cached_schema() {
+    let (cold, sdk) = (Cold::new(), Package::test("sdk"));
+    for is_first_time in [true, false] {
+        for switch in ["", "1"] {
+            cold.sandbox.env("TEST_PROVIDER_BETA", switch);
+            let (schema, was_started) = cold.schema(&sdk);
+            assert_eq!((declares_beta(&schema, &sdk), was_started), (switch == "1", is_first_time));
+        }
+    }
+}
+
+#[test]
+fn a_schema_call_that_is_made_anyway_is_believed_over_the_cache() {
+    let (cold, sdk) = (Cold::new(), Package::test("sdk"));
+    cold.schema(&sdk);
+    cold.sandbox.env("TEST_PROVIDER_EXTRA", "1");
+    assert_eq!(create_with_beta(&cold, &sdk).unwrap(), "on");
+    assert_eq!(cold.cloud.calls("schema").len(), 2);
+
+    cold.sandbox.unset("TEST_PROVIDER_EXTRA");
+    assert!(!declares_beta(&cold.schema(&sdk).0, &sdk));
+}
+
 #[test]
 fn a_cache_that_cannot_be_written_costs_only_time() {
     let (cold, fw) = (Cold::new(), Package::test("fw"));

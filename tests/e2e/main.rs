@@ -31,5 +31,7 @@ mod switching;
 mod tags;
 mod timeouts;
 mod traces;
+mod undecodable;
+mod unusual_providers;
 mod upgrades;
 mod wrapped;
