@@ -41,8 +41,8 @@ pub struct Session {
     slot: OnceLock<Option<Slot>>,
     connection: Once<Connection>,
     schemas: Once<Arc<Schemas>>,
-    /// How the process's own schemas compare with `schemas`. Set by its schema call.
-    comparison: Once<Comparison>,
+    /// Set by the process's schema call. It holds the answer if that differs from `schemas`.
+    corrected: Once<Option<Arc<Schemas>>>,
     /// The process is going to be used, so asking it for a small schema costs nothing.
     is_warm: AtomicBool,
 }
@@ -62,22 +62,13 @@ impl Session {
             slot: OnceLock::new(),
             connection: Once::new(),
             schemas: Once::new(),
-            comparison: Once::new(),
+            corrected: Once::new(),
             is_warm: AtomicBool::new(false),
         }
     }
 
     pub async fn schemas(&self) -> Result<&Arc<Schemas>, Failure> {
-        once(&self.schemas, || async {
-            let mut schemas = self.load_schemas().await?;
-            if let Some(recorder) = self.recorder.clone() {
-                recorder.catalog(&schemas);
-                schemas.observer =
-                    Some(Box::new(move |section, name, body| recorder.schema(section, name, body)));
-            }
-            Ok(Arc::new(schemas))
-        })
-        .await
+        once(&self.schemas, || async { Ok(self.recorded(self.load_schemas().await?)) }).await
     }
 
     pub async fn warm_up(&self) {
@@ -86,11 +77,6 @@ impl Session {
             // The cache is read while the process starts. A failure is kept for the first call.
             drop(tokio::join!(biased; self.connection(), self.prime()));
         }
-    }
-
-    /// Whether the schemas came from the cache, and the running process declares others.
-    pub async fn schemas_are_stale(&self) -> bool {
-        self.running().is_some() && matches!(self.compare().await, Ok(Comparison::Different))
     }
 
     pub async fn call<R: Message + Default>(
@@ -165,22 +151,22 @@ impl Session {
     /// Gives the process its schema call, if it needs one before other calls.
     async fn prime(&self) -> Result<(), Failure> {
         if self.schemas().await?.need_schema_call() {
-            self.compare().await?;
+            self.check_cached_schemas().await?;
         }
         Ok(())
     }
 
-    async fn compare(&self) -> Result<&Comparison, Failure> {
+    /// Gives the process's own schemas if they differ from those in use, and updates the cache.
+    async fn check_cached_schemas(&self) -> Result<&Option<Arc<Schemas>>, Failure> {
         let in_use = self.schemas().await?;
-        once(&self.comparison, || async {
+        once(&self.corrected, || async {
             let declared = self.fetch_schemas().await?;
             let comparison = in_use.compare(&declared);
-            if comparison != Comparison::Identical
-                && let Some(slot) = self.slot()
-            {
-                slot.store(&declared);
+            if comparison == Comparison::Identical {
+                return Ok(None);
             }
-            Ok(comparison)
+            let declared = self.cached(declared);
+            Ok((comparison == Comparison::Different).then(|| self.recorded(declared)))
         })
         .await
     }
@@ -189,16 +175,29 @@ impl Session {
         if let Some(recorded) = self.player.as_ref().and_then(Player::schemas) {
             return Ok(recorded);
         }
-        let slot = self.slot();
-        if let Some(cached) = slot.and_then(Slot::load)
+        if let Some(cached) = self.slot().and_then(Slot::load)
             && !(self.is_warm.load(Ordering::Relaxed) && cached.need_schema_call())
         {
             return Ok(cached);
         }
         let declared = self.fetch_schemas().await?;
-        drop(self.comparison.set(Ok(Comparison::Identical)));
-        // Served from the file, the schemas take no memory.
-        Ok(slot.and_then(|slot| slot.store(&declared)).unwrap_or(declared))
+        drop(self.corrected.set(Ok(None)));
+        Ok(self.cached(declared))
+    }
+
+    /// Stores the schemas, and serves them from the file, where they take no memory.
+    fn cached(&self, declared: Schemas) -> Schemas {
+        self.slot().and_then(|slot| slot.store(&declared)).unwrap_or(declared)
+    }
+
+    /// Adds the schemas to the recording, if there is one: the names now, and each on its first use.
+    fn recorded(&self, mut schemas: Schemas) -> Arc<Schemas> {
+        if let Some(recorder) = self.recorder.clone() {
+            recorder.catalog(&schemas);
+            schemas.observer =
+                Some(Box::new(move |section, name, body| recorder.schema(section, name, body)));
+        }
+        Arc::new(schemas)
     }
 
     fn slot(&self) -> Option<&Slot> {
