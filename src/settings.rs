@@ -6,6 +6,8 @@ use uzers::os::unix::UserExt;
 
 /// Where schemas are cached.
 pub const CACHE_DIR: &str = "TRESTLE_CACHE_DIR";
+/// Asks each provider for its schemas, and caches none.
+pub const NO_SCHEMA_CACHE: &str = "TRESTLE_NO_SCHEMA_CACHE";
 /// A file to which each plugin process appends its conversation with the provider.
 pub const RECORD: &str = "TRESTLE_RECORD";
 /// Checks plans only as strictly as OpenTofu does.

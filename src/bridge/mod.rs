@@ -75,6 +75,8 @@ pub struct Bridge {
     provider: Arc<dyn Provider>,
     settings: Settings,
     declared: OnceCell<Declared>,
+    /// Takes the place of `declared`, if that came from a stale cache.
+    corrected: OnceCell<Declared>,
     /// By token.
     types: Mutex<HashMap<String, Arc<ResourceType>>>,
     configured: Mutex<Arc<Configured>>,
@@ -99,6 +101,7 @@ impl Bridge {
             provider,
             settings,
             declared: OnceCell::new(),
+            corrected: OnceCell::new(),
             types: Mutex::default(),
             configured: Mutex::default(),
             config_was_checked: AtomicBool::new(false),
@@ -130,13 +133,19 @@ impl Bridge {
     }
 
     async fn declared(&self) -> Result<&Declared, Error> {
+        if let Some(corrected) = self.corrected.get() {
+            return Ok(corrected);
+        }
         let declare = || async {
             let catalog = self.provider.catalog().await;
-            let catalog = catalog.map_err(|failure| Error::Failed(failure.to_string()))?;
-            let exposes = |name: &str| self.package.exposes(name);
-            Ok(Declared { naming: Naming::new(&self.package.name, &*catalog, &exposes), catalog })
+            Ok(self.declare(catalog.map_err(|failure| Error::Failed(failure.to_string()))?))
         };
         self.declared.get_or_try_init(declare).await
+    }
+
+    fn declare(&self, catalog: Arc<dyn Catalog>) -> Declared {
+        let exposes = |name: &str| self.package.exposes(name);
+        Declared { naming: Naming::new(&self.package.name, &*catalog, &exposes), catalog }
     }
 
     fn invalid_schema(&self, fault: Fault) -> Error {

@@ -18,6 +18,12 @@ pub trait Provider: Send + Sync {
     /// Starts the process only if the schemas are not cached.
     async fn catalog(&self) -> Result<Arc<dyn Catalog>, Failure>;
 
+    /// The running process's own schemas, if they differ from the cached ones that
+    /// [`Provider::catalog`] gave. The first call may take seconds.
+    async fn corrected_catalog(&self) -> Option<Arc<dyn Catalog>> {
+        None
+    }
+
     /// Starts the process ahead of its first call. A failure is reported by that call.
     async fn warm_up(&self);
 

@@ -203,7 +203,9 @@ impl ResourceProvider for Service {
         let context = self.context(&request.urn);
         let work = async {
             let (bridge, olds) = (self.bridge().await?, read(request.olds)?);
-            let mut inputs = bridge.check_config(&context, read(request.news)?).await?;
+            let news = read(request.news)?;
+            let check = || bridge.check_config(&context, news.clone());
+            let mut inputs = bridge.with_current_schemas(check).await?;
             if !self.serving.installation.is_wrapped() {
                 let is_stand_in = self.serving.installation.stands_in_for_go_bridge();
                 bridge.add_package_digest(&context.urn, &olds, &mut inputs, is_stand_in);
@@ -244,7 +246,8 @@ impl ResourceProvider for Service {
                 args @ Some(_) => read(args)?,
                 None => messages::variables(&request.variables),
             };
-            self.bridge().await?.configure(&self.context(""), inputs).await?;
+            let (bridge, context) = (self.bridge().await?, self.context(""));
+            bridge.with_current_schemas(|| bridge.configure(&context, inputs.clone())).await?;
             Ok(proto::ConfigureResponse {
                 accept_secrets: true,
                 supports_preview: true,
@@ -260,7 +263,10 @@ impl ResourceProvider for Service {
         let work = async {
             let (bridge, olds, news) =
                 (self.bridge().await?, read(request.olds)?, read(request.news)?);
-            bridge.resource(&context).await?.check(&olds, news, &autonaming).await
+            let check = || async {
+                bridge.resource(&context).await?.check(&olds, news.clone(), &autonaming).await
+            };
+            bridge.with_current_schemas(check).await
         };
         self.reply("Check", &context.urn, async { messages::checked(work.await) }).await
     }
@@ -295,8 +301,11 @@ impl ResourceProvider for Service {
         let work = async {
             let (properties, inputs) = (read(request.properties)?, read(request.inputs)?);
             let (bridge, timeout) = (self.bridge().await?, messages::timeout(request.timeout));
-            let resource = bridge.resource(&context).await?;
-            let found = resource.read(&request.id, properties, inputs, timeout).await?;
+            let find = || async {
+                let resource = bridge.resource(&context).await?;
+                resource.read(&request.id, properties.clone(), inputs.clone(), timeout).await
+            };
+            let found = bridge.with_current_schemas(find).await?;
             Ok(found.map_or_else(Default::default, |Found { id, outputs, inputs }| {
                 proto::ReadResponse { id, properties: write(&outputs), inputs: write(&inputs) }
             }))
@@ -360,8 +369,10 @@ impl ResourceProvider for Service {
 
     async fn invoke(&self, request: Request<proto::InvokeRequest>) -> Reply<proto::InvokeResponse> {
         let proto::InvokeRequest { tok, args } = request.into_inner();
-        let work =
-            async { self.bridge().await?.invoke(&self.context(""), &tok, read(args)?).await };
+        let work = async {
+            let (bridge, context, args) = (self.bridge().await?, self.context(""), read(args)?);
+            bridge.with_current_schemas(|| bridge.invoke(&context, &tok, args.clone())).await
+        };
         let work = async {
             let (result, failures) = messages::or_failures(work.await)?;
             Ok(proto::InvokeResponse { r#return: result, failures })

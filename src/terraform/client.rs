@@ -25,6 +25,7 @@ use crate::{
         Answer, Applied, Diagnostic, Failure, ImportKey, Instance, Lease, ListQuery, Listed,
         MoveSource, Planned, Provider, Reply, Severity, Subject, Versioned,
     },
+    settings,
 };
 
 /// The version that providers are told. Some put it in their user agent, or gate features on it.
@@ -41,8 +42,12 @@ pub struct Client {
 impl Client {
     /// `label` names the provider and its version in messages. Nothing is started or read yet.
     pub fn new(label: impl Into<String>, origin: Origin) -> Self {
-        Self { session: Session::new(label.into(), origin) }
-            .with_cache(crate::settings::cache_dir())
+        let uses_cache = settings::switch(settings::NO_SCHEMA_CACHE) != Some(true);
+        Self { session: Session::new(label.into(), origin) }.with_cache(if uses_cache {
+            settings::cache_dir()
+        } else {
+            None
+        })
     }
 
     /// Caches the provider's schemas under `folder`, or nowhere.
@@ -138,6 +143,10 @@ impl Client {
 impl Provider for Client {
     async fn catalog(&self) -> Result<Arc<dyn Catalog>, Failure> {
         Ok(self.session.schemas().await?.clone())
+    }
+
+    async fn corrected_catalog(&self) -> Option<Arc<dyn Catalog>> {
+        Some(self.session.corrected_schemas().await?)
     }
 
     async fn warm_up(&self) {

@@ -79,6 +79,12 @@ impl Session {
         }
     }
 
+    /// The running process's own schemas, if they differ from the cached ones.
+    pub async fn corrected_schemas(&self) -> Option<Arc<Schemas>> {
+        self.running()?;
+        self.check_cached_schemas().await.ok()?.clone()
+    }
+
     pub async fn call<R: Message + Default>(
         &self,
         method: Method,

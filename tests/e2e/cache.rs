@@ -88,13 +88,6 @@ fn a_binary_that_is_overwritten_with_its_size_and_date_kept_is_asked_again() {
     cold.only_file();
 }
 
-/// Makes an object with the member that the test providers have only under some variables.
-fn create_with_beta(cold: &Cold, package: &Package) -> Result<Value, RpcError> {
-    let mut resource = Resource::new(&package.token("Anonymous"), "a");
-    cold.cloud.plugin(package).up(&mut resource, json!({"beta": "on"}))?;
-    Ok(cold.cloud.object(&format!("{}_anonymous", package.name), &resource.id)["beta"].clone())
-}
-
 fn declares_beta(schema: &Value, package: &Package) -> bool {
     schema["resources"][package.token("Anonymous")]["inputProperties"]["beta"].is_object()
 }
@@ -116,11 +109,52 @@ fn a_schema_call_that_is_made_anyway_is_believed_over_the_cache() {
     let (cold, sdk) = (Cold::new(), Package::test("sdk"));
     cold.schema(&sdk);
     cold.sandbox.env("TEST_PROVIDER_EXTRA", "1");
-    assert_eq!(create_with_beta(&cold, &sdk).unwrap(), "on");
+    let made = cold.cloud.plugin(&sdk).create(&sdk.token("Anonymous"), "a", json!({"beta": "on"}));
+    assert_eq!(cold.cloud.object("sdk_anonymous", &made.id)["beta"], "on");
     assert_eq!(cold.cloud.calls("schema").len(), 2);
 
     cold.sandbox.unset("TEST_PROVIDER_EXTRA");
     assert!(!declares_beta(&cold.schema(&sdk).0, &sdk));
+}
+
+#[test]
+fn a_large_stale_schema_is_replaced_when_a_value_does_not_fit() {
+    for provider in SDKS {
+        let (cold, package) = (Cold::new(), Package::test(provider));
+        cold.sandbox.env("TEST_PROVIDER_LARGE_SCHEMA", "1");
+        let with_stale_cache = || {
+            std::fs::remove_dir_all(cold.folder()).ok();
+            cold.sandbox.unset("TEST_PROVIDER_EXTRA");
+            cold.schema(&package);
+            cold.sandbox.env("TEST_PROVIDER_EXTRA", "1");
+            cold.cloud.plugin(&package)
+        };
+        let (token, kind) = (package.token("Anonymous"), format!("{provider}_anonymous"));
+        let plugin = with_stale_cache();
+        plugin.create(&package.token("Thing"), "fits", json!({"name": "fits"}));
+        assert_eq!(cold.cloud.calls("schema").len(), 1);
+        let mut plain = plugin.create(&token, "plain", json!({}));
+
+        let mut beta = with_stale_cache().create(&token, "beta", json!({"beta": "on"}));
+        assert_eq!(cold.cloud.object(&kind, &beta.id)["beta"], "on");
+        assert!(declares_beta(&cold.schema(&package).0, &package));
+
+        cold.cloud.drift(&kind, &beta.id, json!({"beta": "off"}));
+        with_stale_cache().refresh(&mut beta).unwrap();
+        assert_eq!(beta.outputs["beta"], "off");
+        with_stale_cache().delete(&mut plain).unwrap();
+        assert_eq!(cold.cloud.count(&kind), 1);
+    }
+}
+
+#[test]
+fn a_setting_goes_past_the_cache() {
+    let (cold, sdk) = (Cold::new(), Package::test("sdk"));
+    cold.schema(&sdk);
+    let cached = fs::read(cold.only_file()).unwrap();
+    cold.sandbox.env("TEST_PROVIDER_EXTRA", "1").env("TRESTLE_NO_SCHEMA_CACHE", "1");
+    assert!(declares_beta(&cold.schema(&sdk).0, &sdk));
+    assert!(fs::read(cold.only_file()).unwrap() == cached);
 }
 
 #[test]

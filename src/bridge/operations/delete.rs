@@ -30,16 +30,20 @@ impl Resource<'_> {
         timeout: Option<Duration>,
     ) -> Result<(), Error> {
         let stored = Stored::open(outputs)?;
-        let old = self.load_complete(id, &stored).await?;
-        let limit = self.limit_from_inputs("delete", timeout, inputs);
+        let load = || async {
+            let resource = self.bridge.resource(self.context).await?;
+            Ok((resource.load_complete(id, &stored).await?, resource))
+        };
+        let (old, resource) = self.bridge.with_current_schemas(load).await?;
+        let limit = resource.limit_from_inputs("delete", timeout, inputs);
         let live = self.memory().live.get(self.urn()).cloned();
         match live {
             Some(live) if live.id != id || live.generation != stored.generation() => {
-                self.delete_replaced(old, &live, limit).await
+                resource.delete_replaced(old, &live, limit).await
             }
             _ => {
                 self.memory().live.remove(self.urn());
-                self.delete_object(old, limit).await
+                resource.delete_object(old, limit).await
             }
         }
     }

@@ -13,6 +13,7 @@ pub mod replies;
 pub mod reread;
 pub mod resource;
 pub mod sameness;
+pub mod stale_schemas;
 pub mod timeouts;
 pub mod validation;
 pub mod wording;

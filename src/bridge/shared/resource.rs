@@ -48,7 +48,7 @@ impl Bridge {
             bridge: self,
             context,
             cancellations: self.cancellations.load(Ordering::Relaxed),
-            ty: self.resource_type(context.urn.token()).await?,
+            ty: self.with_current_schemas(|| self.resource_type(context.urn.token())).await?,
             configured: self.configured(),
         })
     }
