@@ -18,15 +18,17 @@ static RECORDER: RwLock<Option<Arc<Recorder>>> = RwLock::new(None);
 
 /// A file that cannot be written is a warning, and the deployment goes on without a recording.
 pub fn start(path: &Path, client: &mut Client, package: &Package, log: &Log) {
-    match client.record(path, &package.to_value()) {
-        Ok(recorder) => *RECORDER.write().unwrap_or_else(PoisonError::into_inner) = Some(recorder),
-        Err(error) => {
-            let (path, setting) = (path.display(), settings::RECORD);
-            let warning =
-                format!("cannot record to {path}: {error}. Set {setting} to a file's path");
-            log.notice(&Urn::default(), Notice::Warning(warning));
-        }
-    }
+    let (log, shown) = (log.clone(), path.display().to_string());
+    let warn = move |error| {
+        let setting = settings::RECORD;
+        let warning = format!(
+            "cannot record to {shown}: {error}. Set {setting} to a file that can be written"
+        );
+        log.notice(&Urn::default(), Notice::Warning(warning));
+    };
+    let recorder = Arc::new(Recorder::new(path, &package.to_value(), warn));
+    client.record(recorder.clone());
+    *RECORDER.write().unwrap_or_else(PoisonError::into_inner) = Some(recorder);
 }
 
 /// Lists the secrets in the recording, so that it can be redacted without a trace.

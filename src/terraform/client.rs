@@ -1,10 +1,6 @@
 //! Each of a provider's operations as a request and its response.
 
-use std::{
-    io,
-    path::{Path, PathBuf},
-    sync::Arc,
-};
+use std::{path::PathBuf, sync::Arc};
 
 use async_trait::async_trait;
 use bytes::Bytes;
@@ -56,9 +52,9 @@ impl Client {
         self
     }
 
-    /// Appends the conversation to the file at `path`. `package` is the parameter value.
-    pub fn record(&mut self, path: &Path, package: &[u8]) -> io::Result<Arc<Recorder>> {
-        Ok(self.session.recorder.insert(Arc::new(Recorder::new(path, package)?)).clone())
+    /// Adds the schemas that are used, and every call from now on, to a recording.
+    pub fn record(&mut self, recorder: Arc<Recorder>) {
+        self.session.recorder = Some(recorder);
     }
 
     /// Pulumi has no `provider_meta`, but a provider that declares one expects a value.

@@ -48,3 +48,22 @@ fn a_source_that_is_no_working_provider_is_refused_with_the_cause() {
     assert_eq!(stack.read("Pulumi.yaml"), project);
     assert!(!stack.exists("sdks"));
 }
+
+#[test]
+fn a_recording_that_cannot_be_written_is_one_warning() {
+    let sandbox = Sandbox::new();
+    let cloud = TestCloud::within(&sandbox);
+    let mut paths = vec![sandbox.path("no/such/folder")];
+    if cfg!(target_os = "linux") {
+        // It can be opened, and then refuses every write as a full disk does.
+        paths.push("/dev/full".into());
+    }
+    for (made_before, path) in paths.iter().enumerate() {
+        sandbox.env("TRESTLE_RECORD", path);
+        let plugin = cloud.plugin(&Package::test("sdk"));
+        plugin.create(&token("sdk", "Anonymous"), "a", json!({}));
+        assert_eq!(cloud.count("sdk_anonymous"), made_before + 1);
+        let [warning] = plugin.take_warnings().try_into().unwrap();
+        assert!(warning.contains(&format!("cannot record to {path}")), "{warning}");
+    }
+}

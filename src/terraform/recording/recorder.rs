@@ -1,11 +1,11 @@
-//! Writes a recording. Once the file is open, a fault ends the recording, and never the run.
+//! Writes a recording. An error ends the recording, and never the run.
 
 use std::{
     fs::{File, OpenOptions},
     hash::BuildHasher,
     io::{self, BufRead, BufReader, Write},
     os::unix::fs::OpenOptionsExt,
-    path::{Path, PathBuf},
+    path::Path,
     sync::Mutex,
     time::SystemTime,
 };
@@ -29,12 +29,12 @@ use crate::{
 };
 
 pub struct Recorder {
-    path: PathBuf,
     package: Json,
     provider: String,
     process: String,
     /// Empty after an error.
     log: Mutex<Option<Log>>,
+    on_error: Box<dyn Fn(io::Error) + Send + Sync>,
 }
 
 struct Log {
@@ -44,16 +44,20 @@ struct Log {
 }
 
 impl Recorder {
-    /// `package` is the parameter value.
-    pub fn new(path: &Path, package: &[u8]) -> io::Result<Self> {
+    /// `package` is the parameter value. `on_error` is called at most once.
+    pub fn new(
+        path: &Path,
+        package: &[u8],
+        on_error: impl Fn(io::Error) + Send + Sync + 'static,
+    ) -> Self {
         let started = SystemTime::UNIX_EPOCH.elapsed().unwrap_or_default().subsec_nanos();
-        Ok(Self {
-            path: path.to_owned(),
+        Self {
             package: serde_json::from_slice(package).unwrap_or_default(),
             provider: hex::encode(&Sha256::digest(package)[..4]),
             process: format!("{}-{started:x}", std::process::id()),
-            log: Mutex::new(Some(Log::open(path)?)),
-        })
+            log: Mutex::new(Log::open(path).map_err(&on_error).ok()),
+            on_error: Box::new(on_error),
+        }
     }
 
     pub fn catalog(&self, schemas: &Schemas) {
@@ -108,7 +112,7 @@ impl Recorder {
         let Some(log) = guard.as_mut() else { return };
         let blank = Line { recording: FORMAT, provider: self.provider.clone(), ..Line::default() };
         if let Err(error) = fill(blank).and_then(|line| log.append(&line)) {
-            tracing::warn!("cannot record to {}: {error}", self.path.display());
+            (self.on_error)(error);
             *guard = None;
         }
     }
