@@ -13,6 +13,9 @@ use tower_http::catch_panic::CatchPanicLayer;
 
 use super::status;
 
+/// h2 closes a connection that has more than one small unread message for each 512 bytes of this.
+const CONNECTION_WINDOW: u32 = 64 << 20;
+
 /// Serves until the future is dropped. A panic fails only its own request, and a request that the
 /// engine cancels still runs to its end.
 pub async fn serve<S>(listener: TcpListener, service: S) -> Result<(), Error>
@@ -25,6 +28,7 @@ where
         .layer(CatchPanicLayer::custom(report_panic))
         .service(service);
     Server::builder()
+        .initial_connection_window_size(CONNECTION_WINDOW)
         // By default, 21 calls that are cancelled before they are read close the connection, as a
         // defence for public servers. Here that would lose the results of the applies in flight.
         .http2_max_pending_accept_reset_streams(Some(usize::MAX))

@@ -17,6 +17,8 @@ use tonic::{
 const MAX_MESSAGE_SIZE: usize = 400 << 20;
 /// The same as Go's limit. The text of a gRPC error travels in a header.
 const MAX_HEADER_SIZE: u32 = 16 << 20;
+/// h2 closes a connection that has more than one small unread message for each 512 bytes of this.
+const CONNECTION_WINDOW: u32 = 64 << 20;
 
 /// Receives each message of a response, and returns whether it wants more.
 pub type Sink<'a> = &'a mut (dyn FnMut(Bytes) -> bool + Send);
@@ -50,6 +52,7 @@ impl Channel {
         // The endpoint itself is always `http`, so that tonic adds no TLS of its own.
         let endpoint = Endpoint::from_static("http://localhost")
             .origin(origin)
+            .initial_connection_window_size(CONNECTION_WINDOW)
             .http2_max_header_list_size(MAX_HEADER_SIZE)
             // Late answers to cancelled calls must not add up to a closed connection.
             .http2_max_local_error_reset_streams(None);
@@ -137,7 +140,9 @@ mod tests {
         let (near, far) = tokio::io::duplex(1 << 20);
         let (sender, calls) = mpsc::unbounded_channel();
         let connection = tokio::spawn(async move {
-            let mut server = h2::server::handshake(far).await.unwrap();
+            let mut builder = h2::server::Builder::new();
+            builder.initial_connection_window_size(CONNECTION_WINDOW);
+            let mut server = builder.handshake(far).await.unwrap();
             while let Some(Ok(call)) = server.accept().await {
                 sender.send(call).unwrap();
             }
