@@ -26,7 +26,7 @@ fn a_provider_on_pythons_tf_framework_lives_a_whole_life() {
 
 #[test]
 fn a_provider_can_run_a_program_that_starts_providers() {
-    let (sandbox, external) = (Sandbox::new(), Package::release("external", "2.4.0"));
+    let (sandbox, external) = (Sandbox::new(), Package::upstream("external"));
     let tofu = Tofu::new(&sandbox, &[&external, &Package::upstream("random")]);
     let pet = json!({"resource": {"random_pet": {"a": {}}}});
     sandbox.write("inner/main.tf.json", pet.to_string());
