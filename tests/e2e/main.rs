@@ -20,6 +20,7 @@ mod protocols;
 mod provider_results;
 mod real_servers;
 mod registry;
+mod replacements;
 mod schemas;
 mod sdks;
 mod secrets;
