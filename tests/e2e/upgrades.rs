@@ -241,28 +241,3 @@ fn stacks_of_each_released_format_show_no_change_and_go_on_in_format_1() {
     assert!(text(&update["planned_private"]).len() > 2 && !update["planned_identity"].is_null());
     assert_eq!(stored_record(&stack.state()["web"]["outputs"])["format"], 1);
 }
-
-#[test]
-#[ignore]
-fn make_format_2() {
-    let stack = Stack::within(&Sandbox::new());
-    stack.link_plugin("/work/team/trestle-90b5474-debug", "trestle", "0.1.0");
-    stack.add(&Package::test("fw"));
-    TestCloud::within(&stack);
-    stack.resources(released_program("v")).up();
-    let state = stack.state();
-    let entry = |name| {
-        (
-            name,
-            Value::from_iter(
-                ["urn", "type", "id", "inputs", "outputs"]
-                    .map(|part| (part, state[name][part].clone())),
-            ),
-        )
-    };
-    std::fs::write(
-        format!("{ROOT}/tests/e2e/upgrades/format_2.json"),
-        format!("{:#}\n", Value::from_iter(["web", "read"].map(entry))),
-    )
-    .unwrap();
-}
