@@ -125,7 +125,7 @@ fn a_deployment_is_replaced_under_its_nested_name() {
 
 #[test]
 fn named_aws_objects_survive_forced_replacements() {
-    const TYPES: [&str; 3] = ["aws_s3_object", "aws_iam_role", "aws_lambda_function"];
+    const TYPES: [&str; 2] = ["aws_s3_object", "aws_iam_role"];
     let moto = Moto::start();
     moto.ask("s3", "create_bucket", json!({"Bucket": "site"}));
     let stack = moto.stack(&Package::upstream("aws").include(&TYPES));

@@ -184,6 +184,7 @@ fn an_upgrade_or_a_move_is_completed_by_a_read() {
     let upgraded = old.create(&token("fw", "Versioned"), "v", named("v", versioned(1)));
     let mut moved = old.create(&token("fw", "Source"), "m", json!({"name": "m", "text": "t"}));
     moved.urn = Resource::new(&token("fw", "Target"), "m").urn;
+    cloud.drift("fw_source", "m", json!({"value": "t"}));
     cloud.faults(json!([
         {"on": "upgrade", "set": {"label": null}}, {"on": "move", "set": {"value": null}},
     ]));
