@@ -37,10 +37,10 @@ fn up_with_a_refresh_changes_over_to_a_wider_package() {
     });
     stack.resources(resources.clone()).up();
 
-    stack.add(&random.include(&["random_pet", "random_uuid"]));
+    stack.add(&random.clone().include(&["random_pet", "random_uuid"]));
     resources["id"] = json!({"type": "random:index:Uuid"});
     resources["otherId"] = json!({"type": "random:index:Uuid", "options": through_explicit});
-    let up = stack.resources(resources).pulumi(&["up", "--refresh"]).ok();
+    let up = stack.resources(resources.clone()).pulumi(&["up", "--refresh"]).ok();
     up.changed(json!({"explicit": "update", "id": "create", "otherId": "create"}));
     stack.preview_is_empty();
 
@@ -54,4 +54,36 @@ fn up_with_a_refresh_changes_over_to_a_wider_package() {
     }
     stack.pulumi(&["stack", "import", "--file", &stack.write(&file, export.to_string())]).ok();
     stack.pulumi(&["up", "--expect-no-changes"]).ok().changed(json!({}));
+
+    stack.add(&random);
+    resources["order"] = json!({"type": "random:index:Shuffle", "properties": {"inputs": ["a"]}, "options": through_explicit});
+    stack
+        .resources(resources)
+        .pulumi(&["up", "--refresh"])
+        .failed()
+        .says("once without `--refresh`");
+    stack.up().changed(json!({"order": "create"}));
+}
+
+#[test]
+fn up_with_a_refresh_changes_over_to_a_new_version() {
+    let (stack, real) = (Stack::new(), Package::upstream("random").path);
+    let release = |version: &str| {
+        let script = format!("echo {version} >>{}; exec {real}", stack.path("launched"));
+        Package::at(
+            "random",
+            &stack.script(&format!("terraform-provider-random_v{version}"), &script),
+        )
+    };
+    stack.add(&release("1.0.0"));
+    stack.resources(json!({
+        "explicit": {"type": "pulumi:providers:random"},
+        "pet": {"type": "random:index:Pet", "options": {"provider": "${explicit}"}},
+    }));
+    stack.up();
+    stack.add(&release("2.0.0"));
+    stack.pulumi(&["up", "--refresh"]).ok().changed(json!({"explicit": "update"}));
+    stack.write("launched", "");
+    stack.refresh_is_empty();
+    assert_eq!(stack.read("launched").trim(), "2.0.0");
 }
