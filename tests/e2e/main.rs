@@ -2,6 +2,7 @@
 
 #![allow(clippy::unwrap_used, reason = "a panic is how a test fails")]
 
+mod go_bridge;
 mod support;
 
 mod aws_stack;

@@ -5,6 +5,7 @@ mod comparison;
 use itertools::Itertools;
 
 use self::comparison::Schema;
+use crate::go_bridge::recorded;
 use crate::support::*;
 
 fn schema_text(plugin: &Plugin) -> String {
@@ -27,57 +28,53 @@ fn go_bridges_schema(sandbox: &Sandbox, package: &Package) -> Schema {
 }
 
 /// `differences.txt` lists what may differ, under each provider's name; docs/names.md says why.
-fn assert_matches_go_bridge(names: &[&str]) {
-    let sandbox = Sandbox::new();
-    let mut found = Vec::new();
-    for name in names {
-        let package = Package::upstream(name);
+/// The live Go bridge is compared fact by fact, and its recording by digests.
+fn assert_matches_go_bridge(name: &str) {
+    let (sandbox, package) = (Sandbox::new(), Package::upstream(name));
+    // The Go bridge knows no version for a local binary, and Go's import path holds one.
+    let unversioned = sandbox.unversioned(&package);
+    let ours = Schema::parse(&schema_text(&Plugin::unconfigured(&sandbox, &unversioned)));
+    let lines = include_str!("schemas/differences.txt").lines();
+    let listed = Vec::from_iter(lines.filter_map(|line| line.strip_prefix(&format!("{name} "))));
+
+    let theirs = recorded(&format!("schema-{name}"), || {
         let theirs = go_bridges_schema(&sandbox, &package);
-        // The Go bridge knows no version for a local binary, and Go's import path holds one.
-        let unversioned = sandbox.unversioned(&package);
-        let ours = Schema::parse(&schema_text(&Plugin::unconfigured(&sandbox, &unversioned)));
-        found.extend(ours.differences(&theirs).iter().map(|line| format!("{name} {line}")));
-    }
-    let mut listed = Vec::from_iter(include_str!("schemas/differences.txt").lines());
-    listed.retain(|line| names.iter().any(|name| line.starts_with(&format!("{name} "))));
-    assert!(found == listed, "found:\n{}\n\nlisted:\n{}", found.join("\n"), listed.join("\n"));
+        assert_eq!(ours.differences(&theirs), listed, "in {name}");
+        theirs.digests(&[])
+    });
+    let ours = ours.digests(&listed);
+    let groups = [&ours, &theirs].into_iter().flat_map(|it| it.as_object().unwrap().keys());
+    let differing = groups.unique().filter(|group| ours[group] != theirs[group]).join(", ");
+    assert!(differing.is_empty(), "{name} differs in {differing}; scripts/test --rival shows how");
 }
 
 #[test]
-#[cfg_attr(not(feature = "rival"), ignore = "needs scripts/test --rival")]
 fn small_schemas_equal_the_go_bridges() {
-    let names = ["random", "tls", "local", "time", "null", "postgresql", "restapi", "kubernetes"];
-    assert_matches_go_bridge(&names);
+    for name in ["random", "tls", "local", "time", "null", "postgresql", "restapi", "kubernetes"] {
+        assert_matches_go_bridge(name);
+    }
 }
 
 #[test]
-#[cfg_attr(not(feature = "rival"), ignore = "needs scripts/test --rival")]
 fn the_aws_schema_equals_the_go_bridges() {
-    assert_matches_go_bridge(&["aws"]);
+    assert_matches_go_bridge("aws");
 }
 
 #[test]
-#[cfg_attr(not(feature = "rival"), ignore = "needs scripts/test --rival")]
 fn filters_and_another_name_work_as_in_the_go_bridge() {
     let sandbox = Sandbox::new();
     let local = sandbox.unversioned(&Package::upstream("local"));
-    for (package, tokens) in [
-        (
-            local.clone().include(&["local_file"]),
-            "local:index/file:File local:index/getFile:getFile",
-        ),
-        (
-            local.flag("--exclude", "local_file,local_command").flag("--provider-name", "my-disk"),
-            "my-disk:index/sensitiveFile:SensitiveFile \
-             my-disk:index/getSensitiveFile:getSensitiveFile",
-        ),
-    ] {
-        let ours = Schema::parse(&schema_text(&Plugin::unconfigured(&sandbox, &package)));
-        let theirs = Schema::parse(&schema_text(&Plugin::go_bridge(&Sandbox::new(), &package)));
-        assert_eq!(ours.differences(&theirs), [""; 0]);
-        let lookups = ours.functions.keys().filter(|token| token.contains(":get"));
-        assert_eq!(ours.resources.keys().chain(lookups).join(" "), tokens);
-    }
+    let packages = [
+        local.clone().include(&["local_file"]),
+        local.flag("--exclude", "local_file,local_command").flag("--provider-name", "my-disk"),
+    ];
+    let facts_from = |start: fn(&Sandbox, &Package) -> Plugin| {
+        Value::from_iter(packages.iter().map(|package| {
+            json!(Schema::parse(&schema_text(&start(&Sandbox::new(), package))).shared_facts())
+        }))
+    };
+    let theirs = recorded("schema-filters", || facts_from(Plugin::go_bridge));
+    assert_eq!(facts_from(Plugin::unconfigured), theirs);
 }
 
 #[test]

@@ -7,16 +7,6 @@ mod mappings;
 
 use crate::support::*;
 
-/// Trestle and the Go bridge on one provider, both configured.
-fn both(package: &Package, config: &Value) -> [Plugin; 2] {
-    let sandbox = Sandbox::new();
-    let plugins = [Plugin::unconfigured(&sandbox, package), Plugin::go_bridge(&sandbox, package)];
-    for plugin in &plugins {
-        plugin.configure(config.clone()).unwrap();
-    }
-    plugins
-}
-
 #[test]
 fn import_from_the_command_line_writes_a_program_that_previews_clean() {
     let random = Package::upstream("random");

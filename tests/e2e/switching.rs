@@ -2,6 +2,7 @@
 
 mod arguments;
 mod downloads;
+mod recorded_stacks;
 mod resources;
 mod set_diffs;
 
@@ -67,17 +68,22 @@ struct Project {
 }
 
 impl Project {
-    fn new(plugin: &str) -> Self {
+    fn without_packages() -> Self {
         let stack = Stack::new();
-        stack.link_go_bridge();
         let cloud = TestCloud::within(&stack);
         cache_random(&stack, &stack.root("pulumi/dynamic_tf_plugins"));
         stack.config(json!({"sdk:region": "north", "sdk:retries": 2, "sdk:zones": ["a", "b"]}));
         let local =
-            TYPES.map(|(name, types)| stack.unversioned(&Package::test(name).include(&types)));
+            TYPES.map(|(name, types)| stack.in_project(&Package::test(name).include(&types)));
         let project = Self { stack, cloud, local };
-        project.add_packages(plugin);
         project.write_program("first");
+        project
+    }
+
+    fn served_by_go_bridge() -> Self {
+        let project = Self::without_packages();
+        project.stack.link_go_bridge();
+        project.add_packages("terraform-provider");
         project
     }
 
@@ -124,10 +130,11 @@ impl Project {
     #[track_caller]
     fn update(&self, value: &str) {
         self.write_program(value);
+        let creates = self.cloud.calls("create").len();
         let edited = ["autonamed", "missingId", "private", "renamedId"];
         self.stack.up().changed(Value::from_iter(edited.map(|name| (name, "update"))));
         assert_eq!(self.cloud.object("fw_keyless", "keyless")["value"], value);
-        assert_eq!(self.cloud.calls("create").len(), edited.len());
+        assert_eq!(self.cloud.calls("create").len(), creates);
     }
 
     #[track_caller]
@@ -149,7 +156,7 @@ impl Project {
 #[test]
 #[cfg_attr(not(feature = "rival"), ignore = "needs scripts/test --rival")]
 fn trestle_stands_in_for_the_go_bridge_and_steps_back() {
-    let project = Project::new("terraform-provider");
+    let project = Project::served_by_go_bridge();
     let stack = &project.stack;
     served_by(GO_BRIDGE, stack, || drop(stack.up()));
     let created = project.view();
@@ -181,7 +188,7 @@ fn trestle_stands_in_for_the_go_bridge_and_steps_back() {
 #[test]
 #[cfg_attr(not(feature = "rival"), ignore = "needs scripts/test --rival")]
 fn one_unchanged_up_completes_the_switch_to_trestle_packages() {
-    let project = Project::new("terraform-provider");
+    let project = Project::served_by_go_bridge();
     let stack = &project.stack;
     served_by(GO_BRIDGE, stack, || drop(stack.up()));
 
@@ -199,8 +206,10 @@ fn one_unchanged_up_completes_the_switch_to_trestle_packages() {
 #[test]
 #[cfg_attr(not(feature = "rival"), ignore = "needs scripts/test --rival")]
 fn the_go_bridge_takes_over_a_stack_that_trestle_made() {
-    let project = Project::new("trestle");
+    let project = Project::without_packages();
     let stack = &project.stack;
+    stack.link_go_bridge();
+    project.add_packages("trestle");
     served_by(ITSELF, stack, || drop(stack.up()));
 
     project.add_packages("terraform-provider");

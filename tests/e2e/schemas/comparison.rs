@@ -5,19 +5,20 @@ use std::collections::BTreeMap;
 use itertools::{EitherOrBoth, Itertools};
 use serde::Deserialize;
 use serde_json::Value;
+use sha2::{Digest, Sha256};
 
 /// The part of a schema that decides what a program can say.
 #[derive(Deserialize)]
 pub struct Schema {
-    pub name: String,
+    name: String,
     meta: Value,
     language: BTreeMap<String, BTreeMap<String, Value>>,
     config: Definition,
     provider: Definition,
     #[serde(default)]
-    pub resources: BTreeMap<String, Definition>,
+    resources: BTreeMap<String, Definition>,
     #[serde(default)]
-    pub functions: BTreeMap<String, Definition>,
+    functions: BTreeMap<String, Definition>,
     #[serde(default)]
     types: BTreeMap<String, Definition>,
 }
@@ -25,7 +26,7 @@ pub struct Schema {
 /// A resource, a function, an object type or the config.
 #[derive(Default, Deserialize, PartialEq)]
 #[serde(default, rename_all = "camelCase")]
-pub struct Definition {
+struct Definition {
     #[serde(alias = "variables")]
     properties: BTreeMap<String, Property>,
     #[serde(alias = "defaults")]
@@ -82,6 +83,51 @@ impl Schema {
         lines
     }
 
+    /// The facts of the package and of [`Schema::shared_definitions`], without those of types.
+    pub fn shared_facts(&self) -> Facts {
+        let mut facts = self.package_facts();
+        facts.extend(self.shared_definitions().flat_map(|(token, it)| it.facts(token)));
+        facts
+    }
+
+    /// A short digest for each group of [`Schema::shared_definitions`], which covers the types that
+    /// they use. Each line in `allowed`, spelt as [`Schema::differences`] spells it, is undone first.
+    pub fn digests(&self, allowed: &[&str]) -> Value {
+        let allowed = allowed.iter().map(|line| {
+            let (path, change) = line.split_once(": ").unwrap();
+            (path, change.split_once(" => ").unwrap())
+        });
+        let mut digester = Digester {
+            types: self
+                .types
+                .iter()
+                .map(|(token, it)| (middle_part(token), (&**token, it)))
+                .collect(),
+            allowed: allowed.collect(),
+            of_types: BTreeMap::new(),
+        };
+        let mut groups = BTreeMap::from([("package", format!("{:?}", self.package_facts()))]);
+        for (token, definition) in self.shared_definitions() {
+            let digest = digester.digest(token, definition);
+            groups.entry(first_word(last_part(token))).or_default().push_str(&digest);
+        }
+        groups.into_iter().map(|(group, digests)| (group, short_digest(&digests))).collect()
+    }
+
+    /// The kinds that both bridges offer: the provider, its config, resources and data sources.
+    fn shared_definitions(&self) -> impl Iterator<Item = (&str, &Definition)> {
+        let is_shared = |token: &str| token.contains(":get") || token.ends_with("/terraformConfig");
+        let functions = self.functions.iter().filter(move |(token, _)| is_shared(token));
+        let tokens = self.resources.iter().chain(functions).map(|(token, it)| (&**token, it));
+        [("config", &self.config), ("provider", &self.provider)].into_iter().chain(tokens)
+    }
+
+    fn package_facts(&self) -> Facts {
+        let mut facts = self.options();
+        facts.extend([("name".into(), self.name.clone()), ("meta".into(), self.meta.to_string())]);
+        facts
+    }
+
     fn options(&self) -> Facts {
         let options = self.language.iter().flat_map(|(language, options)| {
             options.iter().map(move |(key, value)| (format!("{language}.{key}"), value))
@@ -93,7 +139,53 @@ impl Schema {
 }
 
 /// What is said at each path.
-type Facts = BTreeMap<String, String>;
+pub type Facts = BTreeMap<String, String>;
+
+struct Digester<'a> {
+    /// Each type's token and definition, by its name in a fact.
+    types: BTreeMap<&'a str, (&'a str, &'a Definition)>,
+    /// The Go bridge's fact and ours, by path.
+    allowed: BTreeMap<&'a str, (&'a str, &'a str)>,
+    of_types: BTreeMap<&'a str, String>,
+}
+
+impl Digester<'_> {
+    fn digest(&mut self, token: &str, definition: &Definition) -> String {
+        let mut text = token.to_owned();
+        for (path, fact) in definition.facts(last_part(token)) {
+            let fact = match self.allowed.get(&*path) {
+                Some(&(theirs, ours)) if ours == fact => theirs,
+                _ => &fact,
+            };
+            let innermost = fact.trim_end_matches('>').rsplit([' ', '<']).next().unwrap();
+            text.extend(["\n", &path, ": ", fact, &self.digest_of_type(innermost)]);
+        }
+        short_digest(&text)
+    }
+
+    /// Empty if `name` is no object type.
+    fn digest_of_type(&mut self, name: &str) -> String {
+        let Some((&name, &(token, definition))) = self.types.get_key_value(name) else {
+            return String::new();
+        };
+        if !self.of_types.contains_key(name) {
+            let digest = self.digest(token, definition);
+            self.of_types.insert(name, digest);
+        }
+        self.of_types[name].clone()
+    }
+}
+
+fn short_digest(text: &str) -> String {
+    hex::encode(&Sha256::digest(text)[..6])
+}
+
+/// `S3` for both `S3Bucket` and `getS3Object`.
+fn first_word(name: &str) -> &str {
+    let name = name.trim_start_matches("get");
+    let end = name.match_indices(char::is_uppercase).map(|(at, _)| at).find(|at| *at > 0);
+    &name[..end.unwrap_or(name.len())]
+}
 
 impl Definition {
     fn facts(&self, path: &str) -> Facts {
@@ -124,9 +216,7 @@ impl Property {
         match (&self.items, &*self.reference) {
             (Some(items), _) => format!("{secret}{}<{}>", self.r#type, items.spelt()),
             (None, "") => format!("{secret}{}", self.r#type),
-            (None, reference) => {
-                format!("{secret}{}", reference.split(':').nth(1).unwrap_or(reference))
-            }
+            (None, reference) => format!("{secret}{}", middle_part(reference)),
         }
     }
 }
@@ -142,6 +232,10 @@ fn compare(ours: Facts, theirs: Facts) -> Vec<String> {
         EitherOrBoth::Right((path, ours)) => Some(format!("{path}: nothing => {ours}")),
     });
     lines.collect()
+}
+
+fn middle_part(token: &str) -> &str {
+    token.split(':').nth(1).unwrap_or(token)
 }
 
 fn last_part(token: &str) -> &str {

@@ -1,12 +1,13 @@
 //! The calls that the engine makes for one resource, without the cost of the CLI.
 
+use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
 use super::{Plugin, RpcError, merged, text};
 
 /// What the engine stores about a resource. It belongs to no process, so it can go from one
 /// [`Plugin`] to another.
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Resource {
     pub urn: String,
     /// Empty while the resource does not exist.
@@ -14,6 +15,7 @@ pub struct Resource {
     pub inputs: Value,
     pub outputs: Value,
     /// Sent with Diff and Update. The engine's copying of old inputs is not imitated.
+    #[serde(skip)]
     pub ignore_changes: Vec<String>,
 }
 

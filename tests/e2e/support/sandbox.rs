@@ -145,6 +145,13 @@ impl Sandbox {
         Package { path, ..package.clone() }
     }
 
+    /// `package` at a path relative to the project, which is the same in every sandbox.
+    pub fn in_project(&self, package: &Package) -> Package {
+        let path = format!("./bin/terraform-provider-{}", package.name);
+        std::os::unix::fs::symlink(&package.path, self.vacant(&path)).unwrap();
+        Package { path, ..package.clone() }
+    }
+
     /// The absolute form of `path`, with its folder made and any file there unlinked.
     fn vacant(&self, path: &str) -> String {
         let path = self.path(path);

@@ -59,6 +59,29 @@ impl TestCloud {
         fs::read_dir(self.0.root(&format!("store/objects/{kind}"))).map_or(0, Iterator::count)
     }
 
+    /// Every object, by `KIND/NAME`.
+    pub fn objects(&self) -> Value {
+        let entries = |folder| fs::read_dir(folder).unwrap().map(Result::unwrap);
+        let mut objects = json!({});
+        for kind in entries(self.0.root("store/objects").into()) {
+            for file in entries(kind.path()) {
+                let (kind, file) = (kind.file_name(), file.file_name());
+                let (kind, file) = (kind.to_string_lossy(), file.to_string_lossy());
+                let name = file.trim_end_matches(".json");
+                objects[format!("{kind}/{name}")] = self.object(&kind, name);
+            }
+        }
+        objects
+    }
+
+    /// Makes the objects that [`TestCloud::objects`] gave.
+    pub fn restore(&self, objects: &Value) {
+        for (key, object) in objects.as_object().unwrap() {
+            let (kind, name) = key.split_once('/').unwrap();
+            self.drift(kind, name, object.clone());
+        }
+    }
+
     /// Lays `patch` over an object behind Pulumi's back, or makes the object.
     pub fn drift(&self, kind: &str, name: &str, patch: Value) {
         self.0.write(&self.file(kind, name), merged(&self.object(kind, name), patch).to_string());

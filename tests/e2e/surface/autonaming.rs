@@ -2,32 +2,39 @@
 
 use base64::prelude::*;
 
-use super::both;
+use crate::go_bridge::{self, recorded};
 use crate::support::*;
 
 #[test]
-#[cfg_attr(not(feature = "rival"), ignore = "needs scripts/test --rival")]
 fn autonames_are_the_go_bridges() {
     let fw = Package::test("fw");
-    let plugins = both(&fw, &json!({}));
     let offer = |mode| json!({"autonaming": {"mode": mode, "proposedName": "offered"}});
-    for (request, name) in [
-        (json!({}), "web-614742c"),
-        (json!({"olds": {"name": "old"}}), "old"),
-        (json!({"news": {"name": "mine"}}), "mine"),
-        (offer("PROPOSE"), "offered"),
-        (offer("ENFORCE"), "offered"),
-        (merged(&offer("ENFORCE"), json!({"olds": {"name": "old"}})), "old"),
-        (merged(&offer("ENFORCE"), json!({"news": {"name": "mine"}})), "mine"),
-        (merged(&offer("DISABLE"), json!({"olds": {"name": "old"}})), "old"),
-    ] {
-        let urn = Resource::new(&fw.token("Thing"), "web").urn;
-        let seed = BASE64_STANDARD.encode("seed");
-        let plain = json!({"urn": urn, "olds": {}, "news": {}, "randomSeed": seed});
-        let checked =
-            plugins.each_ref().map(|it| it.call("Check", merged(&plain, request.clone())));
-        assert_eq!(checked.map(|reply| text(&reply["inputs"]["name"])), [name; 2], "{request}");
-    }
+    let seed = |bytes: &[u8]| json!({"randomSeed": BASE64_STANDARD.encode(bytes)});
+    let requests = [
+        json!({}),
+        seed(&[0; 32]),
+        seed(&[0xff; 32]),
+        seed(&[7; 100]),
+        json!({"urn": Resource::new(&fw.token("Thing"), "Web server_1").urn}),
+        json!({"olds": {"name": "old"}}),
+        json!({"news": {"name": "mine"}}),
+        offer("PROPOSE"),
+        offer("ENFORCE"),
+        merged(&offer("ENFORCE"), json!({"olds": {"name": "old"}})),
+        merged(&offer("ENFORCE"), json!({"news": {"name": "mine"}})),
+        merged(&offer("DISABLE"), json!({"olds": {"name": "old"}})),
+    ];
+    let urn = Resource::new(&fw.token("Thing"), "web").urn;
+    let plain = merged(&seed(b"seed"), json!({"urn": urn, "olds": {}, "news": {}}));
+    let names_from = |plugin: Plugin| {
+        Value::from_iter(requests.iter().map(|request| {
+            let reply = plugin.call("Check", merged(&plain, request.clone()));
+            json!({"request": request, "name": text(&reply["inputs"]["name"])})
+        }))
+    };
+    let theirs =
+        recorded("autonames", || names_from(go_bridge::start(&Sandbox::new(), &fw, json!({}))));
+    assert_eq!(names_from(Plugin::start(&Sandbox::new(), &fw, json!({}))), theirs);
 }
 
 #[test]

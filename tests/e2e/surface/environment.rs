@@ -50,8 +50,17 @@ impl Drop for Killed {
 }
 
 #[test]
+fn the_newest_provider_is_found_in_the_go_bridges_cache() {
+    assert_finds_the_newest_cached_provider(TRESTLE);
+}
+
+#[test]
 #[cfg_attr(not(feature = "rival"), ignore = "needs scripts/test --rival")]
-fn both_bridges_find_the_newest_provider_in_one_cache() {
+fn the_go_bridge_finds_the_same_provider_in_its_cache() {
+    assert_finds_the_newest_cached_provider(&tool("bin/go-bridge"));
+}
+
+fn assert_finds_the_newest_cached_provider(executable: &str) {
     let platform = crate::shipping::platform("_");
     let address = unreachable("null");
     for cache in ["pulumi/dynamic_tf_plugins", "elsewhere"] {
@@ -64,18 +73,16 @@ fn both_bridges_find_the_newest_provider_in_one_cache() {
             let launch = format!("exec '{}'", Package::upstream("null").path);
             sandbox.script(&sandbox.root(&format!("{cache}/{address}/{file}")), &launch);
         }
-        for executable in [TRESTLE, &tool("bin/go-bridge")] {
-            let mut plugin = Plugin::launch(&sandbox, executable);
-            let package = plugin.parameterize(&[&address, "~> 3.0"]).unwrap();
-            assert_eq!(package, json!({"name": "null", "version": "3.10.0"}), "{executable}");
-            let schema = plugin.schema();
-            assert_eq!(schema["publisher"], "acme");
-            assert_eq!(schema["repository"], "https://github.com/acme/terraform-provider-null");
-            assert_eq!(
-                schema["language"]["go"]["importBasePath"],
-                "github.com/pulumi/pulumi-terraform-provider/sdks/go/null/v3/null"
-            );
-        }
+        let mut plugin = Plugin::launch(&sandbox, executable);
+        let package = plugin.parameterize(&[&address, "~> 3.0"]).unwrap();
+        assert_eq!(package, json!({"name": "null", "version": "3.10.0"}), "{executable}");
+        let schema = plugin.schema();
+        assert_eq!(schema["publisher"], "acme");
+        assert_eq!(schema["repository"], "https://github.com/acme/terraform-provider-null");
+        assert_eq!(
+            schema["language"]["go"]["importBasePath"],
+            "github.com/pulumi/pulumi-terraform-provider/sdks/go/null/v3/null"
+        );
     }
 }
 

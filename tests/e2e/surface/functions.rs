@@ -1,6 +1,6 @@
 //! The functions that a provider defines, and `terraformConfig`.
 
-use super::both;
+use crate::go_bridge::{self, recorded};
 use crate::support::*;
 
 #[test]
@@ -63,7 +63,6 @@ fn a_function_keeps_secrets_and_explains_its_failures() {
 }
 
 #[test]
-#[cfg_attr(not(feature = "rival"), ignore = "needs scripts/test --rival")]
 fn terraform_config_is_the_go_bridges() {
     let config = json!({
         "token": "hush",
@@ -71,11 +70,16 @@ fn terraform_config_is_the_go_bridges() {
         "defaultTags": r#"{"tags": {"costCentre": ""}}"#,
         "endpoints": [{"url": "a"}],
     });
-    let [ours, theirs] = both(&Package::test("sdk"), &config).map(|plugin| {
+    let sdk = Package::test("sdk");
+    let result_from = |plugin: Plugin| {
         let request = json!({"tok": "pulumi:providers:sdk/terraformConfig", "args": {}});
         plugin.call("Call", request)["return"]["result"].take()
+    };
+    let theirs = recorded("terraform-config", || {
+        reveal(&result_from(go_bridge::start(&Sandbox::new(), &sdk, config.clone())))
     });
-    assert_eq!(reveal(&ours), reveal(&theirs));
+    let ours = result_from(Plugin::start(&Sandbox::new(), &sdk, config));
+    assert_eq!(reveal(&ours), theirs);
     assert_eq!(ours["default_tags"], secret(json!([{"tags": {"costCentre": ""}}])));
     assert!(ours.as_object().unwrap().values().all(is_secret), "{ours}");
 }

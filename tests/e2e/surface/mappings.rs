@@ -2,6 +2,7 @@
 
 use base64::prelude::*;
 
+use crate::go_bridge::recorded;
 use crate::support::*;
 
 /// Without the empty values that Go's reader takes for absent ones, and without what the pinned Go
@@ -21,32 +22,48 @@ fn comparable(mapping: &Value) -> Value {
     })
 }
 
+/// The plugin's mapping for Terraform. It must have none for another key or another provider.
+fn mapping_from(plugin: &Plugin, package: &Package) -> Value {
+    for (key, providers) in [("terraform", json!([package.name])), ("other", json!([]))] {
+        assert_eq!(plugin.call("GetMappings", json!({"key": key}))["providers"], providers);
+    }
+    assert_eq!(plugin.call("GetMapping", json!({"key": "other"}))["data"], "");
+    plugin.try_call("GetMapping", json!({"key": "tf", "provider": "other"})).unwrap_err();
+    let reply = plugin.call("GetMapping", json!({"key": "terraform"}));
+    assert_eq!(reply["provider"], package.name);
+    let data = BASE64_STANDARD.decode(text(&reply["data"])).unwrap();
+    comparable(&serde_json::from_slice(&data).unwrap())
+}
+
+fn go_bridges_mapping(package: &Package) -> Value {
+    mapping_from(&Plugin::go_bridge(&Sandbox::new(), package), package)
+}
+
+fn assert_mapping_is(theirs: &Value, package: &Package) {
+    let sandbox = Sandbox::new();
+    let ours =
+        mapping_from(&Plugin::unconfigured(&sandbox, &sandbox.unversioned(package)), package);
+    sandbox.write("ours.json", format!("{ours:#}"));
+    sandbox.write("theirs.json", format!("{theirs:#}"));
+    sandbox.run("diff", &["-u", "theirs.json", "ours.json"]).ok();
+}
+
+#[test]
+fn mappings_are_the_go_bridges() {
+    // One provider on each of Terraform's SDKs.
+    for package in ["postgresql", "tls"].map(Package::upstream) {
+        let theirs =
+            recorded(&format!("mapping-{}", package.name), || go_bridges_mapping(&package));
+        assert_mapping_is(&theirs, &package);
+    }
+}
+
 #[test]
 #[cfg_attr(not(feature = "rival"), ignore = "needs scripts/test --rival")]
-fn mappings_are_the_go_bridges() {
+fn mappings_of_every_shape_are_the_go_bridges() {
     // We rename a sensitive `id`; the Go bridge does not, and then cannot create the resource.
-    let fw = Package::test("fw").flag("--exclude", "fw_secret_id");
-    for package in [Package::test("sdk"), fw, Package::upstream("postgresql")] {
-        let sandbox = Sandbox::new();
-        let package = sandbox.unversioned(&package);
-        let plugins = [
-            Plugin::unconfigured(&sandbox, &package),
-            Plugin::go_bridge(&Sandbox::new(), &package),
-        ];
-        let [ours, theirs] = plugins.map(|plugin| {
-            for (key, providers) in [("terraform", json!([package.name])), ("other", json!([]))] {
-                assert_eq!(plugin.call("GetMappings", json!({"key": key}))["providers"], providers);
-            }
-            assert_eq!(plugin.call("GetMapping", json!({"key": "other"}))["data"], "");
-            plugin.try_call("GetMapping", json!({"key": "tf", "provider": "other"})).unwrap_err();
-            let reply = plugin.call("GetMapping", json!({"key": "terraform"}));
-            assert_eq!(reply["provider"], package.name);
-            let data = BASE64_STANDARD.decode(text(&reply["data"])).unwrap();
-            comparable(&serde_json::from_slice(&data).unwrap())
-        });
-        sandbox.write("ours.json", format!("{ours:#}"));
-        sandbox.write("theirs.json", format!("{theirs:#}"));
-        sandbox.run("diff", &["-u", "theirs.json", "ours.json"]).ok();
+    for package in [Package::test("sdk"), Package::test("fw").flag("--exclude", "fw_secret_id")] {
+        assert_mapping_is(&go_bridges_mapping(&package), &package);
     }
 }
 

@@ -2,6 +2,8 @@
 
 use base64::prelude::*;
 
+use super::as_seen;
+use crate::go_bridge::recorded;
 use crate::shipping::cache_random;
 use crate::support::*;
 
@@ -11,12 +13,12 @@ fn parameter(schema: &Value) -> Value {
     serde_json::from_slice(&value).unwrap()
 }
 
-/// Has `executable` load the package in `schema`, as it would for an SDK, and returns its schema.
-fn reload(sandbox: &Sandbox, executable: &str, schema: &Value) -> Value {
-    let plugin = Plugin::launch(sandbox, executable);
-    let value = &schema["parameterization"]["parameter"];
-    let value = json!({"name": schema["name"], "version": schema["version"], "value": value});
-    assert_eq!(plugin.call("Parameterize", json!({"value": value}))["name"], schema["name"]);
+/// Has Trestle load the package that [`summary`] gave, as it would for an SDK. Returns its schema.
+fn reload(sandbox: &Sandbox, package: &Value) -> Value {
+    let plugin = Plugin::launch(sandbox, TRESTLE);
+    let value = BASE64_STANDARD.encode(package["parameter"].to_string());
+    let value = json!({"name": package["name"], "version": package["version"], "value": value});
+    assert_eq!(plugin.call("Parameterize", json!({"value": value}))["name"], package["name"]);
     plugin.schema()
 }
 
@@ -33,34 +35,42 @@ fn tokens(schema: &Value) -> Vec<&str> {
     tokens.map(String::as_str).filter(|token| !token.contains(":open")).collect()
 }
 
+/// What a schema says of its package, without Trestle's additions to the parameter value.
+fn summary(schema: &Value) -> Value {
+    let mut parameter = parameter(schema);
+    parameter.as_object_mut().unwrap().remove("trestle");
+    let (name, version) = (&schema["name"], &schema["version"]);
+    json!({"name": name, "version": version, "parameter": parameter, "tokens": tokens(schema)})
+}
+
+const ARGUMENTS: [&str; 7] = [
+    "hashicorp/random",
+    "HashiCorp/Random ~>3.6",
+    "registry.opentofu.org/hashicorp/random 3.9.0 --provider-name dice",
+    "hashicorp/random --include random_pet,random_id --include=random_uuid",
+    "--exclude random_pet hashicorp/random",
+    "./bin/terraform-provider-tls --include tls_public_key,tls_private_key",
+    "./bin/terraform-provider-tls --exclude tls_certificate --provider-name my-tls",
+];
+
 #[test]
-#[cfg_attr(not(feature = "rival"), ignore = "needs scripts/test --rival")]
 fn arguments_mean_what_they_mean_to_the_go_bridge() {
-    let (sandbox, go_bridge) = (Sandbox::new(), tool("bin/go-bridge"));
+    let sandbox = Sandbox::new();
     let cache = sandbox.root("cache");
     sandbox.env("PULUMI_DYNAMIC_TF_PLUGIN_CACHE_DIR", &cache);
     cache_random(&sandbox, &cache);
-    sandbox
-        .script("bin/terraform-provider-tls", &format!("exec {}", Package::upstream("tls").path));
-    for line in [
-        "hashicorp/random",
-        "HashiCorp/Random ~>3.6",
-        "registry.opentofu.org/hashicorp/random 3.9.0 --provider-name dice",
-        "hashicorp/random --include random_pet,random_id --include=random_uuid",
-        "--exclude random_pet hashicorp/random",
-        "./bin/terraform-provider-tls --include tls_public_key,tls_private_key",
-        "./bin/terraform-provider-tls --exclude tls_certificate --provider-name my-tls",
-    ] {
-        let args = Vec::from_iter(line.split(' '));
-        let [ours, theirs] = [TRESTLE, &go_bridge].map(|it| schema_from(&sandbox, it, &args));
-        let summary = |schema: &Value| {
-            let mut value = parameter(schema);
-            value.as_object_mut().unwrap().remove("trestle");
-            // Trestle sorts the filters.
-            let value = super::as_seen(&value);
-            json!([schema["name"], schema["version"], value, tokens(schema)])
-        };
-        assert_eq!(summary(&ours), summary(&theirs), "{line}");
-        assert_eq!(summary(&reload(&sandbox, TRESTLE, &theirs)), summary(&theirs), "{line}");
+    sandbox.in_project(&Package::upstream("tls"));
+    let package_from = |executable: &str, line: &str| {
+        summary(&schema_from(&sandbox, executable, &Vec::from_iter(line.split(' '))))
+    };
+    let answers = recorded("arguments", || {
+        Value::from_iter(ARGUMENTS.map(|line| (line, package_from(&tool("bin/go-bridge"), line))))
+    });
+    for line in ARGUMENTS {
+        let theirs = &answers[line];
+        // Trestle sorts the filters.
+        for ours in [package_from(TRESTLE, line), summary(&reload(&sandbox, theirs))] {
+            assert_eq!(as_seen(&ours), as_seen(theirs), "{line}");
+        }
     }
 }
