@@ -51,6 +51,10 @@ impl Tofu {
         let mut command = self.sandbox.command(&tool("tofu/bin/tofu"));
         command.current_dir(self.sandbox.path("tofu")).args(args);
         command.env("TF_CLI_CONFIG_FILE", self.sandbox.path("tofu/tofurc"));
+        // Unless told otherwise, a provider writes a trace of every call, which OpenTofu discards.
+        for log in ["", "_PROTO", "_FRAMEWORK", "_HELPER_SCHEMA", "_MUX"] {
+            command.env(format!("TF_LOG_SDK{log}"), "off");
+        }
         Run::of(command.env("TF_CLI_ARGS", "-no-color").env("TF_INPUT", "0"))
     }
 }
