@@ -91,7 +91,11 @@ func frameworkIdentities() []cloud.Resource {
 	}
 	target := Framework.resource("target", value)
 	target.MovesFrom = "fw_source"
-	target.Upgrade = func(object Object) { rename(object, "text", "value") }
+	target.Upgrade = func(object Object) {
+		if _, isSource := object["text"]; isSource {
+			rename(object, "text", "value")
+		}
+	}
 	return []cloud.Resource{
 		{
 			Type:     "fw_keyless",

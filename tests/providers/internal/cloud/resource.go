@@ -166,7 +166,8 @@ func (r Resource) Read(name string) (model.Object, error) {
 	if object == nil {
 		return nil, err
 	}
-	if r.Upgrade != nil && fmt.Sprint(object["_version"]) == fmt.Sprint(r.Version-1) {
+	// An object of the type in MovesFrom has no version of its own to tell it by.
+	if r.Upgrade != nil && (r.MovesFrom != "" || fmt.Sprint(object["_version"]) == fmt.Sprint(r.Version-1)) {
 		r.Upgrade(object)
 	}
 	// A file that a test wrote may lack these.
