@@ -3,7 +3,7 @@
 use crate::support::*;
 
 /// Manifests in `namespace` that use a text, a number and a map from other resources.
-fn manifests(namespace: &str, [text, number, map]: [&str; 3]) -> [Value; 2] {
+fn manifests(namespace: &str, [text, number]: [&str; 2], map: Value) -> [Value; 2] {
     let labels = json!({"app": "web"});
     let container = json!({"name": "web", "image": text, "ports": [{"containerPort": number}]});
     [
@@ -34,7 +34,8 @@ fn sources(pet: &str) -> [Value; 2] {
 
 fn program(pet: &str, chart: &str) -> Value {
     let ([text, number], namespace) = (sources(pet), "${space.id}");
-    let [map, web] = manifests(namespace, ["${text.id}", "${number.result}", "${typed.data}"]);
+    let [map, web] =
+        manifests(namespace, ["${text.id}", "${number.result}"], "${typed.data}".into());
     let resource = |kind: &str, properties| json!({"type": kind, "properties": properties});
     let manifest = |it| resource("kubernetes:index:Manifest", json!({"manifest": it}));
     json!({
@@ -56,8 +57,9 @@ fn program(pet: &str, chart: &str) -> Value {
 fn module(pet: &str, chart: &str, cluster: &Kubernetes) -> Value {
     let ([text, number], config) = (sources(pet), cluster.config());
     let (namespace, name) = ("${kubernetes_namespace_v1.a.id}", "${random_pet.a.id}");
-    let references = [name, "${random_integer.a.result}", "${kubernetes_config_map_v1.a.data}"];
-    let [map, web] = manifests(namespace, references);
+    // Under OpenTofu, the provider refuses a map that is wholly unknown.
+    let [map, web] =
+        manifests(namespace, [name, "${random_integer.a.result}"], json!({"pet": name}));
     let config = json!({
         "host": config["host"], "token": config["token"],
         "cluster_ca_certificate": config["clusterCaCertificate"],
