@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use itertools::{EitherOrBoth, Itertools};
 use serde::Deserialize;
-use serde_json::Value;
+use serde_json::{Value, json};
 use sha2::{Digest, Sha256};
 
 /// The part of a schema that decides what a program can say.
@@ -240,4 +240,28 @@ fn middle_part(token: &str) -> &str {
 
 fn last_part(token: &str) -> &str {
     token.rsplit(':').next().unwrap()
+}
+
+#[test]
+fn a_digest_covers_the_types_that_a_resource_uses() {
+    let digests = |port: Value, allowed: &[&str]| {
+        let list_of = |token| {
+            let items = json!({"$ref": format!("#/types/{token}")});
+            json!({"properties": {"inner": {"type": "array", "items": items}}})
+        };
+        let schema = json!({
+            "name": "p", "meta": {}, "language": {}, "config": {}, "provider": {},
+            "resources": {"p:index/webAcl:WebAcl": list_of("p:index/Rule:Rule")},
+            "types": {
+                "p:index/Rule:Rule": list_of("p:index/Match:Match"),
+                "p:index/Match:Match": {"properties": {"port": port}},
+            },
+        });
+        Schema::parse(&schema.to_string()).digests(allowed)
+    };
+    let (number, string) = (json!({"type": "number"}), json!({"type": "string"}));
+    let original = digests(number, &[]);
+    assert_ne!(digests(string.clone(), &[])["Web"], original["Web"]);
+    assert_ne!(digests(json!({"type": "number", "secret": true}), &[])["Web"], original["Web"]);
+    assert_eq!(digests(string, &["Match.port: number => string"]), original);
 }
