@@ -19,7 +19,6 @@ mod oracle;
 mod packages;
 mod protocols;
 mod provider_results;
-mod real_servers;
 mod registry;
 mod replacements;
 mod schemas;

@@ -74,11 +74,6 @@ impl Kubernetes {
         json!({"host": self.url, "token": TOKEN, "clusterCaCertificate": self.certificate})
     }
 
-    /// The helm provider's config in Pulumi's spelling.
-    pub fn helm_config(&self) -> Value {
-        json!({"kubernetes": self.config()})
-    }
-
     /// What is at a path such as `/api/v1/namespaces/default/configmaps/web`, or null if nothing is.
     #[track_caller]
     pub fn get(&self, path: &str) -> Value {
@@ -100,7 +95,7 @@ impl Kubernetes {
 
     /// Any request: its status and its JSON reply.
     #[track_caller]
-    pub fn send(&self, method: &str, path: &str, media_type: &str, body: String) -> (u16, Value) {
+    fn send(&self, method: &str, path: &str, media_type: &str, body: String) -> (u16, Value) {
         let request = request(method, &format!("{}{path}", self.url), media_type, body);
         let mut reply = self.client.run(request).unwrap();
         (reply.status().as_u16(), serde_json::from_reader(reply.body_mut().as_reader()).unwrap())

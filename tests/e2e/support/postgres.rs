@@ -47,7 +47,7 @@ impl Postgres {
         let options = ["-h", "127.0.0.1", "-p", &port.to_string(), "-k", "", "-F"];
         let server = Running::start(command("postgres").args(options));
         let mut postgres = Self { port, server: None, sandbox };
-        let is_ready = || postgres.psql(SUPERUSER, PASSWORD, "SELECT").status.success();
+        let is_ready = || postgres.psql("SELECT").status.success();
         postgres.server = Some(server.until("PostgreSQL accepts a login", is_ready));
         postgres
     }
@@ -63,17 +63,16 @@ impl Postgres {
     /// Runs statements as the superuser, and returns a line for each row, with `|` between columns.
     #[track_caller]
     pub fn sql(&self, statements: &str) -> Vec<String> {
-        let run = self.psql(SUPERUSER, PASSWORD, statements).ok();
+        let run = self.psql(statements).ok();
         run.stdout.lines().map(String::from).collect()
     }
 
-    /// Runs statements as any role. The login or a statement may fail.
-    pub fn psql(&self, role: &str, password: &str, statements: &str) -> Run {
+    fn psql(&self, statements: &str) -> Run {
         let mut command = self.sandbox.command(&tool("postgresql/bin/psql"));
         command.args(["--host=127.0.0.1", "--dbname=postgres", "--port", &self.port.to_string()]);
         command.args(["--quiet", "--no-align", "--tuples-only", "--no-password"]);
-        command.args(["--username", role, "--command", statements]);
-        Run::of(command.env("PGPASSWORD", password))
+        command.args(["--username", SUPERUSER, "--command", statements]);
+        Run::of(command.env("PGPASSWORD", PASSWORD))
     }
 }
 
