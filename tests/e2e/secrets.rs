@@ -267,6 +267,7 @@ fn a_secret_that_becomes_a_number_stays_secret() {
     // By a move, which renames `text`. No input explains the mark, as with `additionalSecretOutputs`.
     let inputs = json!({"name": "box", "text": secret("77")});
     let mut source = new.create(&token("fw", "Source"), "box", inputs);
+    cloud.drift("fw_source", "box", json!({"value": "77"}));
     source.inputs = json!({"name": "box"});
     source.urn = Resource::new(&token("fw", "Target"), "box").urn;
     source.ignore_changes = vec!["value".into()];

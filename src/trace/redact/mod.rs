@@ -115,16 +115,10 @@ impl Redactor {
                 StandIns::random()?
             }
         };
-        let mut rewriter = Rewriter::of_secrets(found.replaceable(), |text| stand_ins.of(text));
-        for (text, _) in found.replaceable() {
-            if let Some(stand_in) = stand_ins.with_parts(text) {
-                rewriter.replace_whole_value(text, stand_in);
-            }
-        }
         let unredacted = found.replaceable().filter(|(text, _)| stand_ins.of(text) != *text);
         Ok(Self {
             leftovers: Leftovers::of(unredacted),
-            rewriter,
+            rewriter: stand_ins.rewriter(&found),
             secrets: found.secrets,
             stand_ins,
             replaced_in_prose: RefCell::default(),

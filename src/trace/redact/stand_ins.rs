@@ -7,12 +7,13 @@ use std::{
     path::Path,
 };
 
+use itertools::Itertools;
 use sha2::{Digest, Sha256};
 
 use crate::{
-    pulumi::Relation,
+    pulumi::{DISTINCTIVE_LENGTH, Relation, TextIndex},
     trace::{
-        rewrite::from_base64,
+        rewrite::{Rewriter, from_base64},
         secrets::{Findings, is_number},
     },
 };
@@ -60,17 +61,49 @@ impl StandIns {
             };
             return secret.chars().zip(digest.iter().cycle()).map(scramble).collect();
         }
-        match secret.strip_prefix(PREFIX) {
-            Some(rest) if rest.len() == DIGITS && hex::decode(rest).is_ok() => secret.to_owned(),
-            _ => format!("{PREFIX}{}", hex::encode(&digest[..DIGITS / 2])),
+        if is_stand_in(secret) {
+            return secret.to_owned();
         }
+        format!("{PREFIX}{}", hex::encode(&digest[..DIGITS / 2]))
+    }
+
+    /// Replaces the secrets of `found`. Where one secret holds another, so do their stand-ins, and a
+    /// replay marks the same copies as the recorded run did.
+    pub fn rewriter(&self, found: &Findings) -> Rewriter {
+        let mut distinctive = TextIndex::default();
+        for (text, _) in found.replaceable() {
+            if text.len() >= DISTINCTIVE_LENGTH && !is_number(text) {
+                *distinctive.entry(text) = ();
+            }
+        }
+        let mut rewriter =
+            Rewriter::of_secrets(found.replaceable(), |text| self.with_inner(text, &distinctive));
+        for (text, _) in found.replaceable() {
+            if let Some(stand_in) = self.with_parts(text) {
+                rewriter.replace_whole_value(text, stand_in);
+            }
+        }
+        rewriter
+    }
+
+    /// The stand-in for `secret`, followed by those for the `others` that it holds.
+    fn with_inner(&self, secret: &str, others: &TextIndex<()>) -> String {
+        if is_number(secret) || is_stand_in(secret) {
+            return self.of(secret);
+        }
+        // Without its first or its last character, the secret does not match itself.
+        let (second, last) =
+            (secret.ceil_char_boundary(1), secret.floor_char_boundary(secret.len() - 1));
+        let shortened = [&secret[second..], &secret[..last]];
+        let inner = shortened.into_iter().flat_map(|text| others.find(text, &|_, _| true));
+        let inner = inner.filter(|found| found.range.len() == found.text.len());
+        self.of(secret) + &inner.map(|found| self.of(found.text)).sorted().dedup().join("")
     }
 
     /// For a secret with parts, such as a YAML document: a JSON array of its stand-in and theirs.
-    /// A replay then marks the copies of its parts, as the recorded run did.
-    pub fn with_parts(&self, secret: &str) -> Option<String> {
+    fn with_parts(&self, secret: &str) -> Option<String> {
         // The stand-in for a number or for base64 must keep that form.
-        if is_number(secret) || from_base64(secret).is_some() {
+        if is_number(secret) || is_stand_in(secret) || from_base64(secret).is_some() {
             return None;
         }
         let mut found = Findings::default();
@@ -85,6 +118,12 @@ impl StandIns {
         stand_ins.sort();
         serde_json::to_string(&stand_ins).ok()
     }
+}
+
+/// Whether `text` is one stand-in, or several in a row.
+fn is_stand_in(text: &str) -> bool {
+    let is_digits = |digits: &str| digits.len() == DIGITS && hex::decode(digits).is_ok();
+    text.strip_prefix(PREFIX).is_some_and(|rest| rest.split(PREFIX).all(is_digits))
 }
 
 #[cfg(test)]
