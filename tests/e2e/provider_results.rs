@@ -13,9 +13,14 @@ fn a_result_that_equals_a_marker_is_recorded_and_can_be_passed_on() {
         json!({"text": "${made.chosen}", "tags": {format!("{SIGNATURE_KEY}(literal)"): "x"}});
     stack.resources(json!({
         "made": declared("fw:Values", "made", json!({})),
+        "named": declared("fw:Values", &format!("{UNKNOWN}(literal)"), json!({})),
         "copy": declared("fw:Values", "copy", copied),
     }));
-    stack.up().changed(json!({"made": "create", "copy": "create"})).says("reserves");
+    stack
+        .up()
+        .changed(json!({"made": "create", "named": "create", "copy": "create"}))
+        .says("reserves");
+    assert_eq!(cloud.object("fw_values", UNKNOWN)["id"], UNKNOWN);
     let copy = cloud.object("fw_values", "copy");
     assert_eq!(json!({"text": copy["text"], "tags": copy["tags"]}), marked);
     stack.preview_is_empty();
@@ -42,6 +47,33 @@ fn a_change_that_no_input_explains_is_logged_leaf_by_leaf() {
     stack.resources(json!({"web": declared("fw:Thing", "web", json!({}))})).up();
     default_tags("new");
     let preview = stack.preview().says("the provider plans to change `web`");
-    let preview = preview.says(r#"tagsAll.team: "old" => "new""#);
-    assert!(!preview.stdout.contains("tagsAll.filler"), "{preview}");
+    preview.says(r#"tagsAll.team: "old" => "new""#).omits("tagsAll.filler");
+}
+
+#[test]
+fn a_drifted_manifest_is_logged_by_its_changed_leaves() {
+    const PATH: &str = "/api/v1/namespaces/default/configmaps/settings";
+    let cluster = Kubernetes::start();
+    let stack = Stack::with(&[&Package::upstream("kubernetes").include(&["kubernetes_manifest"])]);
+    let config = cluster.config();
+    stack.config(json!({
+        "kubernetes:host": config["host"], "kubernetes:token": config["token"],
+        "kubernetes:clusterCaCertificate": config["clusterCaCertificate"],
+    }));
+    let manifest = json!({
+        "apiVersion": "v1", "kind": "ConfigMap",
+        "metadata": {"name": "settings", "namespace": "default"},
+        "data": {"filler": "x".repeat(3000), "mode": "fast"},
+    });
+    let resource =
+        json!({"type": "kubernetes:index:Manifest", "properties": {"manifest": manifest}});
+    stack.resources(json!({"settings": resource})).up();
+
+    cluster.patch(PATH, json!({"data": {"mode": "slow"}}));
+    let preview = stack.pulumi(&["preview", "--refresh"]).ok();
+    let text = preview.text();
+    let lines = text.lines().map(str::trim);
+    let leaves = Vec::from_iter(lines.filter(|line| line.starts_with("object.")));
+    assert_eq!(leaves, [r#"object.data.mode: "slow" => "fast""#], "{preview}");
+    preview.says("the provider plans to change `settings` (kubernetes:index/manifest:Manifest)");
 }
