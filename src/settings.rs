@@ -25,6 +25,8 @@ pub struct Settings {
     /// Unset means on, except under the Go bridge's name.
     pub secret_results: Option<bool>,
     pub record: Option<PathBuf>,
+    /// Where schemas are cached, unless the cache is off.
+    pub schema_cache: Option<PathBuf>,
     /// Every variable, for the workarounds that must know what the provider reads.
     pub environment: Vec<(String, String)>,
 }
@@ -39,13 +41,14 @@ impl Settings {
             no_quirks: switch(NO_QUIRKS) == Some(true),
             secret_results: switch(SECRET_RESULTS),
             record: path(RECORD),
+            schema_cache: if switch(NO_SCHEMA_CACHE) == Some(true) { None } else { cache_dir() },
             environment: environment.collect(),
         }
     }
 }
 
 /// Whether a switch is on, if it is set.
-pub fn switch(name: &str) -> Option<bool> {
+fn switch(name: &str) -> Option<bool> {
     let value = env::var(name).ok().filter(|value| !value.is_empty())?;
     Some(!["0", "false", "no", "off"].contains(&value.trim().to_ascii_lowercase().as_str()))
 }

@@ -15,6 +15,7 @@ use crate::loader::{self, GO_BRIDGE, TRESTLE, executable_name};
 use crate::package::{Arguments, Manifest, Package, Source};
 use crate::provider::Provider;
 use crate::registry::{self, Platform};
+use crate::settings::Settings;
 use crate::terraform::{Client, Origin};
 
 const EXAMPLES: &str = "\
@@ -91,7 +92,8 @@ fn describe(mut arguments: Arguments, bundled: bool) -> Result<(Manifest, PathBu
 fn check_filters(package: &Package, provider: &Path) -> Result<()> {
     let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build()?;
     let catalog = runtime.block_on(async {
-        let client = Client::new(&package.name, Origin::Executable(provider.to_owned()));
+        let origin = Origin::Executable(provider.to_owned());
+        let client = Client::new(&package.name, origin, &Settings::from_environment());
         let catalog = client.catalog().await;
         client.shut_down().await;
         catalog

@@ -86,7 +86,7 @@ impl AwsTags {
         let stored = prior.get(MERGED);
         let loses_last = merged.is_empty() && entries(stored).any(|(key, _)| !self.ignores(&key));
         let is_at_risk = loses_last || merged.values().chain(stored.children()).any(is_empty);
-        if let Some(planned) = planned.get_mut(MERGED).filter(|_| is_at_risk) {
+        if is_at_risk && let Some(planned) = planned.get_mut(MERGED) {
             *planned = Value::Map(merged);
         }
     }

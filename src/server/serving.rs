@@ -108,7 +108,7 @@ impl Serving {
     }
 
     fn bridge_for(&self, Loaded { package, origin }: Loaded, log: &Log) -> Arc<Bridge> {
-        let mut client = Client::new(bridge::label(&package), origin);
+        let mut client = Client::new(bridge::label(&package), origin, &self.settings);
         if let Some(path) = &self.settings.record {
             recording::start(path, &mut client, &package, log);
         }

@@ -1,6 +1,6 @@
 //! Each of a provider's operations as a request and its response.
 
-use std::{path::PathBuf, sync::Arc};
+use std::sync::Arc;
 
 use async_trait::async_trait;
 use bytes::Bytes;
@@ -21,7 +21,7 @@ use crate::{
         Answer, Applied, Diagnostic, Failure, ImportKey, Instance, Lease, ListQuery, Listed,
         MoveSource, Planned, Provider, Reply, Severity, Subject, Versioned,
     },
-    settings,
+    settings::Settings,
 };
 
 /// The version that providers are told. Some put it in their user agent, or gate features on it.
@@ -37,19 +37,10 @@ pub struct Client {
 
 impl Client {
     /// `label` names the provider and its version in messages. Nothing is started or read yet.
-    pub fn new(label: impl Into<String>, origin: Origin) -> Self {
-        let uses_cache = settings::switch(settings::NO_SCHEMA_CACHE) != Some(true);
-        Self { session: Session::new(label.into(), origin) }.with_cache(if uses_cache {
-            settings::cache_dir()
-        } else {
-            None
-        })
-    }
-
-    /// Caches the provider's schemas under `folder`, or nowhere.
-    pub fn with_cache(mut self, folder: Option<PathBuf>) -> Self {
-        self.session.cache_dir = folder;
-        self
+    pub fn new(label: impl Into<String>, origin: Origin, settings: &Settings) -> Self {
+        let mut session = Session::new(label.into(), origin);
+        session.cache_dir.clone_from(&settings.schema_cache);
+        Self { session }
     }
 
     /// Adds the schemas that are used, and every call from now on, to a recording.

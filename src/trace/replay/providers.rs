@@ -16,6 +16,7 @@ use crate::{
     loader::{self, Loaded},
     package::Package,
     provider::Provider as _,
+    settings::Settings,
     terraform::{Client, Line, Origin, Playback, Recording},
     trace::reader::Source,
     translate::{Naming, Shape},
@@ -76,7 +77,7 @@ impl Provider {
         mapping: &Mapping,
     ) -> Result<Self> {
         let Loaded { package, origin } = loaded;
-        let client = Client::new(label(&package), origin.clone());
+        let client = Client::new(label(&package), origin.clone(), &Settings::from_environment());
         let catalog = client.catalog().await;
         client.shut_down().await;
         let catalog = catalog?;
