@@ -228,7 +228,9 @@ fn helm_values_stay_secret_when_the_provider_rewrites_them_as_json() {
         .lines()
         .map(|line| {
             let mut call: Value = serde_json::from_str(line).unwrap();
-            call.pointer_mut("/response/properties/metadata").map(|it| *it = reveal(it));
+            if let Some(metadata) = call.pointer_mut("/response/properties/metadata") {
+                *metadata = reveal(metadata);
+            }
             format!("{call}\n")
         })
         .collect::<String>();
