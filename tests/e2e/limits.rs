@@ -107,7 +107,9 @@ fn a_large_half_made_resource_is_recorded() {
 
     let plugin = cloud.plugin(&Package::test("fw"));
     let mut thing = plugin.create(&token("fw", "Thing"), "huge", json!({"name": "huge"}));
-    cloud.faults(json!([merged(&fault("huge", 9), json!({"on": "update"}))]));
+    // The object is read after a failed update, and is as large then.
+    let huge_on = |op: &str| merged(&fault("huge", 9), json!({"on": op}));
+    cloud.faults(json!([huge_on("update"), huge_on("read")]));
     let error = plugin.up(&mut thing, json!({"name": "huge", "size": 1})).unwrap_err();
     assert!(error.message.contains("quota exceeded") && error.message.contains("pulumi refresh"));
 }
