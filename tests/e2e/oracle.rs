@@ -192,7 +192,11 @@ impl Transition<'_> {
 
         if self.remarks.messages.contains("missing or altered in the provider's plan") {
             require(self.walk.type_name == "fw_static_members", "a sound plan was refused")?;
-            require(!ours.requests.contains_key("update"), "the faulty plan was applied")?;
+            if let Some(update) = ours.requests.get("update") {
+                let config = &self.walk.configs[self.round];
+                let is_repaired = shape.holds(&update["planned_state"], config);
+                require(is_repaired, "the faulty plan was applied")?;
+            }
             return Ok(Likeness::LostElement);
         }
         require(ours.action != "error", "only Trestle failed")?;
