@@ -1,5 +1,6 @@
 //! Runs any unmodified Terraform provider under the Pulumi engine.
 
+mod adopt;
 mod bridge;
 mod cli;
 mod cty;

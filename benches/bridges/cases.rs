@@ -69,6 +69,8 @@ pub const CASES: &[Case] = &[
     Case { name: "diff-web-acl", set_up: |it| mean_per_diff(it, &workloads::web_acl(), 1) },
     Case { name: "pets", set_up: |it| total_of_diffs(it, &workloads::pet(), 1_000) },
     Case { name: "pets-x10", set_up: |it| total_of_diffs(it, &Workload { bare: None, ..workloads::pet() }, 10_000) },
+    Case { name: "adopt", set_up: |it| crate::adoption::adopt(it, 1_000) },
+    Case { name: "adopt-x10", set_up: |it| crate::adoption::adopt(it, 10_000) },
     Case { name: "set", set_up: |it| total_of_diffs(&it.without_go(), &workloads::growing_set(1_000), 10) },
     Case { name: "set-x10", set_up: |it| total_of_diffs(&it.without_go(), &workloads::growing_set(10_000), 10) },
     Case { name: "value", set_up: |it| total_of_diffs(it, &workloads::large_value(1_000_000), 1) },

@@ -3,6 +3,7 @@
 
 #![allow(clippy::unwrap_used, reason = "a panic is how a run fails")]
 
+mod adoption;
 mod bare;
 mod bridge;
 mod cases;

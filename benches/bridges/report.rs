@@ -44,6 +44,7 @@ const ROWS: &[(&str, &str, Metric, Contestants)] = &[
 /// Cases that have a twin of ten times the size, named with `-x10`.
 const SCALED: &[(&str, &str)] = &[
     ("1,000 to 10,000 resources", "pets"),
+    ("1,000 to 10,000 adopted resources", "adopt"),
     ("1,000 to 10,000 set elements", "set"),
     ("A value of 1 MB to 10 MB", "value"),
 ];

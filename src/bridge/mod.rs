@@ -23,6 +23,7 @@ use self::{
 };
 pub use self::{
     operations::{
+        adopt::{Adopted, Foreign, Surroundings, Upgraded},
         check::Autonaming,
         diff::Difference,
         list::{Entry as ListEntry, Page},
@@ -30,6 +31,7 @@ pub use self::{
     },
     shared::{
         context::{Context, Notice},
+        outputs::MISSING_ID,
         planning::Edit,
         timeouts::Mode,
     },

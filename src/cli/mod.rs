@@ -1,5 +1,6 @@
 //! The commands, and the choice between running one and serving the engine.
 
+mod adopt;
 mod files;
 mod install;
 mod lock;
@@ -32,6 +33,7 @@ To use a provider in a Pulumi project:
 enum Command {
     Install(install::Args),
     Wrap(wrap::Args),
+    Adopt(adopt::Args),
     Providers(providers::Args),
     Trace(trace::Args),
     /// Start the plugin by hand, as under a debugger, and print its port
@@ -76,6 +78,7 @@ fn dispatch() -> Result<ExitCode> {
     match Command::parse() {
         Command::Install(args) => install::run(args)?,
         Command::Wrap(args) => wrap::run(args)?,
+        Command::Adopt(args) => adopt::run(args)?,
         Command::Providers(args) => providers::run(args)?,
         Command::Trace(args) => return Ok(trace::run(args)),
         Command::Serve => return Ok(crate::server::serve(None)),

@@ -14,7 +14,7 @@ const FILE_NAMES: [&str; 4] = ["Pulumi.yaml", "Pulumi.yml", "Pulumi.json", "Pulu
 pub struct Project {
     /// Holds the project file and the lock file.
     pub folder: PathBuf,
-    file: PathBuf,
+    pub file: PathBuf,
 }
 
 /// A package whose provider comes from a registry or a mirror.

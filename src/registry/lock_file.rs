@@ -38,8 +38,11 @@ impl LockFile {
 
     /// The lock file in `folder`, if there is one.
     pub fn read(folder: &Path) -> Result<Option<Self>> {
-        let path = Self::path_in(folder);
-        let Some(text) = text_file::read_if_present(&path)? else { return Ok(None) };
+        Self::read_file(&Self::path_in(folder))
+    }
+
+    pub fn read_file(path: &Path) -> Result<Option<Self>> {
+        let Some(text) = text_file::read_if_present(path)? else { return Ok(None) };
         Self::parse(&text).map(Some).map_err(|cause| {
             error!(
                 "in the lock file {}: {cause}. Correct it, or restore it from version control",

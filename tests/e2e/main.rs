@@ -5,6 +5,7 @@
 mod go_bridge;
 mod support;
 
+mod adopt;
 mod aws_stack;
 mod bad_input;
 mod cache;

@@ -167,7 +167,7 @@ impl Bridge {
         tokio::join!(biased; self.provider.warm_up(), self.config_schema()).1
     }
 
-    async fn config_schema(&self) -> Result<(Schema, Arc<Object>), Error> {
+    pub async fn config_schema(&self) -> Result<(Schema, Arc<Object>), Error> {
         let declared = self.declared().await?;
         let schema = declared.catalog.provider().map_err(|fault| self.invalid_schema(fault))?;
         let object = declared.naming.config(&schema.block);

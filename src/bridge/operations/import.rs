@@ -8,7 +8,7 @@ use crate::{
         Error, Found,
         shared::{marks::mark_outputs, outputs::History, resource::Resource, timeouts::Limit},
     },
-    cty::{Block, Kind, Value},
+    cty::{Block, Kind, Members, Value},
     provider::ImportKey,
     pulumi::{Properties, Property},
     translate::{Object, to_pulumi, to_terraform},
@@ -33,7 +33,7 @@ impl Resource<'_> {
         };
         let Some(mut instance) = instance else { return Ok(None) };
 
-        let adoption = import_inputs(self.provider(), subject, &instance).await;
+        let adoption = import_inputs(self.provider(), subject, &instance, &Members::new()).await;
         let Adoption { mut config, defaults } =
             adoption.map_err(|failure| Error::Failed(wording.failure(failure)))?;
         // Settings that exist only in the provider start at their defaults, as after a create.
@@ -100,7 +100,7 @@ fn parse_identity(text: &str, object: &Object) -> Result<Value, String> {
 }
 
 /// A config has every block, if only as an empty collection. A program leaves those out.
-fn drop_absent_blocks(block: &Block, object: &mut Value) {
+pub(super) fn drop_absent_blocks(block: &Block, object: &mut Value) {
     for (name, member) in &block.members {
         let Some((nested, value)) = member.nested.as_ref().zip(object.get_mut(name)) else {
             continue;

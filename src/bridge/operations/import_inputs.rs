@@ -23,18 +23,26 @@ const MAX_TRIALS: usize = 100;
 
 pub struct Adoption {
     /// It validates and plans no change, or is the nearest to that which the state allows. It holds
-    /// only values from the state.
+    /// only values from the state, and those that were supplied.
     pub config: Value,
     /// What the provider plans for attributes that are null in both the state and the config.
     pub defaults: Members,
 }
 
+/// `supplied` has top-level values that no state holds, such as write-only ones.
 pub async fn import_inputs(
     provider: &dyn Provider,
     subject: &Subject,
     instance: &Instance,
+    supplied: &Members,
 ) -> Result<Adoption, Failure> {
-    let write = |choices| Draft::new(&subject.schema.block, &instance.state, choices);
+    let write = |choices| {
+        let mut draft = Draft::new(&subject.schema.block, &instance.state, choices);
+        if let Value::Map(config) = &mut draft.config {
+            config.extend(supplied.clone());
+        }
+        draft
+    };
     let mut draft = write(Choices::new());
     let mut verdict = verdict_on(provider, subject, instance, &draft.config).await?;
     let mut edits = draft.edits(&verdict).into_iter();
