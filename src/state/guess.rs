@@ -7,7 +7,7 @@ use serde_json::{Map, Value as Json};
 
 use crate::{
     cty::{Type, Value, json},
-    pulumi::{Properties, Property, is_internal},
+    pulumi::{Properties, Property, is_internal, unescape_key, unescape_string},
     translate::{Field, Object, Shape, singular, snake_case, to_value_lenient},
 };
 
@@ -51,15 +51,17 @@ fn value(output: &Property, shape: &Shape) -> Json {
         (Property::Object(_), Shape::List(element) | Shape::Set(element)) => {
             [value(output, element)].into()
         }
-        (Property::Object(entries), Shape::Map(element)) => {
-            entries.iter().map(|(key, entry)| (&**key, value(entry, element))).collect()
-        }
+        (Property::Object(entries), Shape::Map(element)) => entries
+            .iter()
+            .map(|(key, entry)| (unescape_key(key).to_string(), value(entry, element)))
+            .collect(),
         (Property::Array(items), Shape::Object(object) | Shape::One { object, .. }) => {
             items.iter().map(|item| value(item, &Shape::Object(object.clone()))).collect()
         }
         (Property::Array(items), _) => {
             (0..).zip(items).map(|(index, item)| value(item, shape.element_at(index))).collect()
         }
+        (Property::String(text), _) => unescape_string(text).as_str().into(),
         _ => verbatim(output),
     }
 }

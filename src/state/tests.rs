@@ -10,7 +10,10 @@ use crate::{
         Block, Number, json,
         testing::{block, block_and_value, seeded, value},
     },
-    pulumi::testing::{properties, secret},
+    pulumi::{
+        SIGNATURE_KEY,
+        testing::{properties, secret},
+    },
     translate::{mark_sensitive, to_pulumi},
 };
 
@@ -329,6 +332,14 @@ fn outputs_alone_keep_what_an_upgrade_needs() {
         "narrowed": [{"key_name": "a"}], "widened": [{"key_name": "b"}], "absent": [],
     });
     assert_eq!(reconstructed(&block, outputs), expected);
+}
+
+#[test]
+fn outputs_alone_give_back_text_that_equals_a_marker() {
+    let block = block(json!({"id": "string", "tags": ["map", "string"]}));
+    let state = json!({"id": "a", "tags": {SIGNATURE_KEY: Property::UNKNOWN_TEXT}});
+    let outputs = to_pulumi(&value(&block.ty, state.clone()), &Object::of(&block));
+    assert_eq!(reconstructed(&block, json!(outputs)), state);
 }
 
 #[test]

@@ -8,9 +8,8 @@ use itertools::Itertools;
 use crate::{
     cty::{Block, Member, Nesting, Text, Type, Value},
     provider::{Instance, Subject},
+    translate::NAME_ATTRIBUTE,
 };
-
-const NAME: &str = "name";
 
 /// An existing object, and the plan for its replacement.
 pub struct Replacement<'a> {
@@ -132,7 +131,7 @@ fn name_member(subject: &Subject) -> Option<&Text> {
         noun.and_then(|noun| subject.name.strip_suffix(noun)).is_some_and(|it| it.ends_with('_'))
     };
     let inputs = || subject.schema.block.members.iter().filter(|(_, it)| it.is_settable());
-    let found = inputs().find(|(name, _)| *name == NAME);
+    let found = inputs().find(|(name, _)| *name == NAME_ATTRIBUTE);
     found.or_else(|| inputs().find(|(name, _)| is_named_after_type(name))).map(|(name, _)| name)
 }
 
@@ -150,9 +149,9 @@ fn nested_name(sides: [&Value; 3]) -> Option<String> {
     let mut level = vec![sides];
     while !level.is_empty() {
         let objects = Vec::from_iter(level.iter().map(|sides| sides.map(only_element)));
-        let named = objects.iter().find(|[config, ..]| !config.get(NAME).is_null());
+        let named = objects.iter().find(|[config, ..]| !config.get(NAME_ATTRIBUTE).is_null());
         if let Some(sides) = named {
-            return kept_text(sides.map(|it| it.get(NAME)));
+            return kept_text(sides.map(|it| it.get(NAME_ATTRIBUTE)));
         }
         level = objects.into_iter().flat_map(members_of).collect();
     }

@@ -15,6 +15,6 @@ pub use autoname::unique_name;
 pub use casing::{capitalized, snake_case};
 pub use function::FunctionShape;
 pub use inflector::singular;
-pub use reserved::{IdRule, ResourceShape};
+pub use reserved::{IdRule, NAME_ATTRIBUTE, ResourceShape};
 pub use shape::{Field, Object, Shape};
 pub use tokens::{Naming, Target, TypeScope, split_token};

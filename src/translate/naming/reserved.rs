@@ -6,6 +6,9 @@ use std::sync::Arc;
 use super::{Field, FunctionShape, Naming, Object, casing::camel_case, overrides::Overrides};
 use crate::cty::{Block, Function, Kind, Member, Type};
 
+/// The Terraform attribute that, by convention, holds an object's name.
+pub const NAME_ATTRIBUTE: &str = "name";
+
 #[derive(Debug)]
 pub struct ResourceShape {
     pub object: Arc<Object>,
@@ -17,7 +20,7 @@ pub struct ResourceShape {
 impl ResourceShape {
     /// The input that Check fills in when the program leaves it out.
     pub fn autonamed_field(&self) -> Option<&Field> {
-        if self.autonamed { self.object.by_terraform_name("name") } else { None }
+        if self.autonamed { self.object.by_terraform_name(NAME_ATTRIBUTE) } else { None }
     }
 }
 
@@ -48,7 +51,7 @@ impl Naming {
                 IdRule::Missing
             },
             // A write-only name reaches no output, so the user could never see a generated one.
-            autonamed: block.members.get("name").is_some_and(|name| {
+            autonamed: block.members.get(NAME_ATTRIBUTE).is_some_and(|name| {
                 name.ty == Type::String && name.is_settable() && !name.write_only
             }),
         }
