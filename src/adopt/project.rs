@@ -9,7 +9,7 @@ use anyhow::{Context, Result, bail};
 use yaml_rust2::{Yaml, YamlLoader};
 
 use super::{stack::Plugin, yaml_file::YamlFile};
-use crate::loader::{self, GO_BRIDGE, TRESTLE};
+use crate::loader::{self, PackageEntry, scalar_text};
 
 pub struct Project {
     pub name: String,
@@ -43,7 +43,7 @@ impl Project {
         let project = documents.first().unwrap_or(&Yaml::Null);
         let runtime = &project["runtime"];
         let (Some(name), Some(language)) =
-            (scalar(&project["name"]), runtime.as_str().or(runtime["name"].as_str()))
+            (scalar_text(&project["name"]), runtime.as_str().or(runtime["name"].as_str()))
         else {
             bail!("{} needs a `name` and a `runtime`", file.display());
         };
@@ -86,25 +86,10 @@ fn yaml_file(folder: &Path) -> PathBuf {
 
 impl Declared {
     fn of(name: &Yaml, package: &Yaml) -> Option<Self> {
-        let served_by = || {
-            let source = package["source"].as_str()?;
-            let (source, version) = match source.split_once('@') {
-                Some((source, version)) => (source, Some(version.to_owned())),
-                None => (source, scalar(&package["version"])),
-            };
-            let name = [TRESTLE, GO_BRIDGE].into_iter().find(|name| source.ends_with(name))?;
-            let version = version.unwrap_or_else(|| env!("CARGO_PKG_VERSION").into());
-            let arguments = package["parameters"].as_vec()?.iter().map(scalar);
-            Some((Plugin { name: name.into(), version }, arguments.collect::<Option<_>>()?))
-        };
-        Some(Self { name: scalar(name)?, served_by: served_by() })
-    }
-}
-
-fn scalar(value: &Yaml) -> Option<String> {
-    match value {
-        Yaml::String(text) | Yaml::Real(text) => Some(text.clone()),
-        Yaml::Integer(number) => Some(number.to_string()),
-        _ => None,
+        let served_by = PackageEntry::of(package).map(|entry| {
+            let version = entry.plugin_version.unwrap_or_else(|| env!("CARGO_PKG_VERSION").into());
+            (Plugin { name: entry.plugin.into(), version }, entry.arguments)
+        });
+        Some(Self { name: scalar_text(name)?, served_by })
     }
 }

@@ -13,12 +13,9 @@ use std::{
 };
 
 use anyhow::{Context, Result, ensure};
-use tokio::{
-    runtime::{Builder, Runtime},
-    signal::unix::{SignalKind, signal},
-};
+use tokio::signal::unix::{SignalKind, signal};
 
-use super::{files, plugin_folder::PluginFolder, providers::Progress};
+use super::{files, plugin_folder::PluginFolder, providers::Progress, runtime};
 use crate::{
     adopt::{self, Address, Event, Override, Request, StateFile},
     loader::TRESTLE,
@@ -115,10 +112,6 @@ pub fn run(args: Args) -> Result<()> {
         writeln!(out, "The stack now has the resources.")?;
     }
     Ok(write!(out, "{}", plan.next_steps())?)
-}
-
-fn runtime() -> io::Result<Runtime> {
-    Builder::new_current_thread().enable_all().build()
 }
 
 /// Reads standard input if there is no path.

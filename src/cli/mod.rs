@@ -93,6 +93,11 @@ fn engine_address(words: &[OsString]) -> Option<&str> {
     last.to_str().filter(|address| !is_command && address.parse::<SocketAddr>().is_ok())
 }
 
+/// The runtime on which a command calls providers.
+fn runtime() -> std::io::Result<tokio::runtime::Runtime> {
+    tokio::runtime::Builder::new_current_thread().enable_all().build()
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;

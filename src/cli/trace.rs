@@ -154,7 +154,7 @@ fn replay(args: Replay, out: &mut dyn io::Write) -> Result<Verdict> {
         mapping: args.mapping,
         update: args.update.then_some(file),
     };
-    let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build()?;
+    let runtime = super::runtime()?;
     runtime.block_on(trace::replay(&trace, &options, Output { to: out, as_json: json }))
 }
 

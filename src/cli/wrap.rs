@@ -90,7 +90,7 @@ fn describe(mut arguments: Arguments, bundled: bool) -> Result<(Manifest, PathBu
 
 /// Starts the provider to compare `--include` and `--exclude` with its names.
 fn check_filters(package: &Package, provider: &Path) -> Result<()> {
-    let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build()?;
+    let runtime = super::runtime()?;
     let catalog = runtime.block_on(async {
         let origin = Origin::Executable(provider.to_owned());
         let client = Client::new(&package.name, origin, &Settings::from_environment());

@@ -88,6 +88,11 @@ impl Value {
         }
     }
 
+    /// Equal, or both [zero](Value::is_zero).
+    pub fn is_alike(&self, other: &Self) -> bool {
+        self == other || (self.is_zero() && other.is_zero())
+    }
+
     pub fn as_str(&self) -> Option<&str> {
         match self.untyped() {
             Self::String(text) => Some(text),

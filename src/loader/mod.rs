@@ -11,7 +11,7 @@ use std::path::PathBuf;
 
 pub use self::installation::{GO_BRIDGE, Installation, TRESTLE, executable_name, read_manifest};
 use self::pins::Pins;
-pub use self::project::{Project, Requirement};
+pub use self::project::{PackageEntry, Project, Requirement, scalar_text};
 use crate::package::{self, Arguments, Package, Source, UNKNOWN_VERSION};
 use crate::registry::{self, Address, Event, Installed, Release};
 use crate::terraform::Origin;

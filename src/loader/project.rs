@@ -66,16 +66,37 @@ impl Requirement {
     /// `None` also for another plugin's package, and for invalid parameters, which are reported when
     /// Pulumi installs that package.
     fn declared(package: &Yaml) -> Option<Self> {
-        let plugin = package["source"].as_str()?.split('@').next()?;
-        if ![TRESTLE, GO_BRIDGE].iter().any(|name| plugin.ends_with(name)) {
-            return None;
-        }
-        let words = package["parameters"].as_vec()?.iter().map(|word| match word {
-            Yaml::String(text) | Yaml::Real(text) => Some(text.clone()),
-            Yaml::Integer(number) => Some(number.to_string()),
-            _ => None,
-        });
-        Self::of(&Arguments::parse(&words.collect::<Option<Vec<_>>>()?).ok()?).ok()?
+        Self::of(&Arguments::parse(&PackageEntry::of(package)?.arguments).ok()?).ok()?
+    }
+}
+
+/// An entry of a project file's `packages` whose plugin runs Terraform providers.
+pub struct PackageEntry {
+    pub plugin: &'static str,
+    pub plugin_version: Option<String>,
+    pub arguments: Vec<String>,
+}
+
+impl PackageEntry {
+    /// `None` for another plugin's package.
+    pub fn of(package: &Yaml) -> Option<Self> {
+        let source = package["source"].as_str()?;
+        let (source, plugin_version) = match source.split_once('@') {
+            Some((source, version)) => (source, Some(version.to_owned())),
+            None => (source, scalar_text(&package["version"])),
+        };
+        let plugin = [TRESTLE, GO_BRIDGE].into_iter().find(|name| source.ends_with(name))?;
+        let arguments = package["parameters"].as_vec()?.iter().map(scalar_text);
+        Some(Self { plugin, plugin_version, arguments: arguments.collect::<Option<_>>()? })
+    }
+}
+
+/// A string or a number of a project file, as text.
+pub fn scalar_text(value: &Yaml) -> Option<String> {
+    match value {
+        Yaml::String(text) | Yaml::Real(text) => Some(text.clone()),
+        Yaml::Integer(number) => Some(number.to_string()),
+        _ => None,
     }
 }
 

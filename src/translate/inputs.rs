@@ -44,7 +44,7 @@ pub fn refresh_inputs(inputs: &mut Properties, before: &Value, after: &Value, ob
         let Some(field) = object.by_name(name) else { return true };
         let (before, after) = (before.get(&field.terraform_name), after.get(&field.terraform_name));
         // The legacy SDK swaps null and zero values from one read to the next.
-        if before == after || (before.is_zero() && after.is_zero()) {
+        if before.is_alike(after) {
             return true;
         }
         refresh_input(input, before, after, &field.shape);

@@ -25,7 +25,7 @@ pub fn is_within(written: &Value, actual: &Value) -> bool {
         (Value::List(parts) | Value::Set(parts), Value::Set(others)) => {
             Pairing::new(parts, others).by(is_within).lone_left().next().is_none()
         }
-        (written, actual) => written == actual || (written.is_zero() && actual.is_zero()),
+        (written, actual) => written.is_alike(actual),
     }
 }
 

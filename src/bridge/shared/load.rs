@@ -20,8 +20,7 @@ impl Resource<'_> {
     /// version. Those may leave attributes for a read to fill in.
     pub async fn load_complete(&self, id: &str, stored: &Stored) -> Result<Instance, Error> {
         let loaded = self.load(id, stored).await?;
-        let is_moved = stored.record.as_ref().is_some_and(|it| it.type_name != self.subject().name);
-        if !is_moved && stored.version() == self.subject().schema.version {
+        if !self.is_moved(stored) && stored.version() == self.subject().schema.version {
             return Ok(loaded);
         }
         // Only a refresh can tell the engine that an object is gone.
@@ -45,9 +44,7 @@ impl Resource<'_> {
             );
         }
         let mut instance = match &stored.record {
-            Some(record) if record.type_name != self.subject().name => {
-                self.moved(record, stored).await?
-            }
+            Some(record) if self.is_moved(stored) => self.moved(record, stored).await?,
             Some(record) if !stored.is_partial => Instance {
                 state: self.upgraded(&record.state).await?,
                 private: record.private.clone(),
@@ -65,6 +62,11 @@ impl Resource<'_> {
         }
         instance.state = without_write_only(self.block(), instance.state);
         Ok(instance)
+    }
+
+    /// Whether the state was stored for another resource type.
+    pub fn is_moved(&self, stored: &Stored) -> bool {
+        stored.record.as_ref().is_some_and(|record| record.type_name != self.subject().name)
     }
 
     fn apply_edits(&self, stored: &Stored, instance: &mut Instance) {

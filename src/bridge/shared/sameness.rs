@@ -41,7 +41,12 @@ impl Replacement<'_> {
     /// input may turn out the same, and a member that the config leaves out gets its default again.
     fn may_stay(&self, name: &str) -> bool {
         let (prior, planned) = (self.prior.state.get(name), self.planned.get(name));
-        !self.is_unsettled(name) && (is_alike(prior, planned) || !planned.is_wholly_known())
+        !self.is_unsettled(name) && (prior.is_alike(planned) || !planned.is_wholly_known())
+    }
+
+    /// A top-level member in the config, the prior state and the plan.
+    fn sides(&self, name: &str) -> [&Value; 3] {
+        [self.config, &self.prior.state, self.planned].map(|side| side.get(name))
     }
 
     fn is_unsettled(&self, name: &str) -> bool {
@@ -52,8 +57,7 @@ impl Replacement<'_> {
     fn kept_texts(&self) -> Vec<String> {
         let mut texts = Vec::new();
         for name in self.block().members.keys().filter(|name| !self.is_unsettled(name)) {
-            let sides = [self.config, &self.prior.state, self.planned].map(|it| it.get(name));
-            collect_kept(sides, &mut texts);
+            collect_kept(self.sides(name), &mut texts);
         }
         texts
     }
@@ -76,16 +80,14 @@ impl Replacement<'_> {
     /// Only the shallowest name counts. A deeper one belongs to a part, or to another object.
     fn keeps_name(&self) -> bool {
         if let Some(name) = name_member(self.subject) {
-            let sides = [self.config, &self.prior.state, self.planned].map(|it| it.get(name));
-            return !self.is_unsettled(name) && kept_text(sides).is_some();
+            return !self.is_unsettled(name) && kept_text(self.sides(name)).is_some();
         }
         let id = text_of(self.prior.state.get("id"));
         let mut members = self.block().members.iter();
         members.any(|(name, member)| {
-            let sides = [self.config, &self.prior.state, self.planned].map(|it| it.get(name));
             holds_one_object(member)
                 && !self.is_unsettled(name)
-                && nested_name(sides).is_some_and(|kept| {
+                && nested_name(self.sides(name)).is_some_and(|kept| {
                     // A name in an optional block may be a reference, unless the ID has it too.
                     member.required || id.as_ref().is_some_and(|id| find_word(id, &kept).is_some())
                 })
@@ -98,18 +100,13 @@ pub fn is_one_object(block: &Block, old: &Instance, new: &Instance) -> bool {
     if !old.identity.is_null() && old.identity == new.identity {
         return true;
     }
-    let agree = |name: &Text| is_alike(old.state.get(name), new.state.get(name));
+    let agree = |name: &Text| old.state.get(name).is_alike(new.state.get(name));
     let inputs = || block.members.iter().filter(|(name, it)| it.is_settable() && *name != "id");
     let mut texts = Vec::new();
     inputs().for_each(|(name, _)| collect_kept([new.state.get(name); 3], &mut texts));
     // Any other equal ID is no proof: some are constants, and some are hashes of the content.
     let has_natural_id = text_of(old.state.get("id")).is_some_and(|id| is_made_of(&id, &texts));
     block.members.keys().all(agree) || (has_natural_id && inputs().all(|(name, _)| agree(name)))
-}
-
-/// Equal, or both empty: the legacy SDK does not keep null and empty values apart.
-fn is_alike(a: &Value, b: &Value) -> bool {
-    a == b || (a.is_zero() && b.is_zero())
 }
 
 /// Whether `config` says which object is meant, so that one may exist already.

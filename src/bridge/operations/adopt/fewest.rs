@@ -139,7 +139,7 @@ impl Resource<'_> {
 }
 
 fn is_same(left: &Value, right: &Value) -> bool {
-    left == right || plan::action(left, right, &[]) == Action::Same
+    plan::action(left, right, &[]) == Action::Same
 }
 
 /// The members that `object` sets `depth` blocks down, once for each object there.

@@ -166,10 +166,10 @@ impl Resource<'_> {
     /// After "no change" the engine keeps the old outputs, so new ones need an update. The Go
     /// bridge's state never asks for one, so that switching shows no change.
     fn state_only_entries(&self, stored: &Stored, edit: &Edit, plan: &Plan) -> Option<Entries> {
-        let is_moved = stored.record.as_ref()?.type_name != self.subject().name;
+        stored.record.as_ref()?;
         let current = self.view_in_any_order(&plan.prior.state, &edit.news);
         let entries = decisions::outdated_output_entries(&stored.outputs, &current, edit);
-        (is_moved || !entries.is_empty()).then_some(entries)
+        (self.is_moved(stored) || !entries.is_empty()).then_some(entries)
     }
 
     fn is_same_object(&self, plan: &Plan, ignored: &Ignored, is_autonamed: bool) -> bool {
@@ -189,13 +189,14 @@ impl Resource<'_> {
     /// Plans the new object now, so that nothing is deleted for a replacement that cannot be made.
     async fn plan_replacement(&self, news: &Properties, is_autonamed: bool) -> Result<(), Error> {
         let outcome = self.plan_and_keep_create(news).await;
-        match (&outcome, self.without_optional_name(news)) {
-            // The engine checks a replacement's inputs afresh, and that drops a refused name.
-            (Err(Error::Rejected(_)), Some(nameless)) if is_autonamed => {
-                self.plan_create(&nameless).await.map(drop).or(outcome)
-            }
-            _ => outcome,
+        // The engine checks a replacement's inputs afresh, and that drops a refused name.
+        if is_autonamed
+            && matches!(outcome, Err(Error::Rejected(_)))
+            && let Some(nameless) = self.without_optional_name(news)
+        {
+            return self.plan_create(&nameless).await.map(drop).or(outcome);
         }
+        outcome
     }
 
     fn without_optional_name(&self, inputs: &Properties) -> Option<Properties> {
