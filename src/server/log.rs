@@ -54,6 +54,11 @@ impl Log {
         log
     }
 
+    /// Drops every line, even after an engine is attached.
+    pub fn silent() -> Self {
+        Self { queue: mpsc::unbounded_channel().0, backlog: Arc::default() }
+    }
+
     pub fn attach(&self, engine_address: String) {
         self.queue.send(Item::Attach(engine_address)).ok();
     }
@@ -102,7 +107,7 @@ impl Log {
         }
     }
 
-    fn line(&self, mut line: LogRequest) {
+    pub fn line(&self, mut line: LogRequest) {
         line.message = scrub(&line.message);
         self.backlog.fetch_add(1, Ordering::Relaxed);
         self.queue.send(Item::Line(line)).ok();

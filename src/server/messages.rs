@@ -110,6 +110,14 @@ pub fn checked(outcome: Result<Properties, Error>) -> Result<proto::CheckRespons
     or_failures(outcome).map(|(inputs, failures)| proto::CheckResponse { inputs, failures })
 }
 
+pub fn configured() -> proto::ConfigureResponse {
+    proto::ConfigureResponse {
+        accept_secrets: true,
+        supports_preview: true,
+        supports_autonaming_configuration: true,
+    }
+}
+
 pub fn changes(changes: DiffChanges) -> proto::DiffResponse {
     proto::DiffResponse { changes: changes.into(), ..Default::default() }
 }

@@ -1,5 +1,7 @@
 //! The gRPC service that the engine talks to, and the life of the process that serves it.
 
+#[allow(dead_code)]
+mod forwarding;
 mod listener;
 mod log;
 mod messages;
@@ -34,6 +36,8 @@ use tokio::{
     time::timeout,
 };
 
+#[allow(unused_imports)]
+pub use self::forwarding::{Description, describe_original};
 use self::proto::resource_provider_server::ResourceProviderServer;
 pub use self::{log::Log, service::Service, serving::Serving};
 use crate::loader::Installation;

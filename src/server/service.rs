@@ -28,7 +28,7 @@ use crate::{
 };
 
 /// The names under which converters ask for the mapping.
-const MAPPING_KEYS: [&str; 2] = ["terraform", "tf"];
+pub const MAPPING_KEYS: [&str; 2] = ["terraform", "tf"];
 /// Cancel must answer soon, even if the provider does not.
 const TIME_TO_STOP: Duration = Duration::from_secs(2);
 
@@ -248,11 +248,7 @@ impl ResourceProvider for Service {
             };
             let (bridge, context) = (self.bridge().await?, self.context(""));
             bridge.with_current_schemas(|| bridge.configure(&context, inputs.clone())).await?;
-            Ok(proto::ConfigureResponse {
-                accept_secrets: true,
-                supports_preview: true,
-                supports_autonaming_configuration: true,
-            })
+            Ok(messages::configured())
         };
         self.reply_without_urn("Configure", work).await
     }

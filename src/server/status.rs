@@ -1,4 +1,4 @@
-//! The one place that makes a gRPC status.
+//! Makes a gRPC status of Trestle's own errors.
 
 use std::any::Any;
 
@@ -12,19 +12,19 @@ use super::{
 use crate::bridge::Error;
 
 #[allow(clippy::all)]
-mod rpc {
+pub mod rpc {
     include!(concat!(env!("OUT_DIR"), "/google.rpc.rs"));
 }
 
-const PARTIAL_STATE: &str = "type.googleapis.com/pulumirpc.ErrorResourceInitFailed";
+pub const PARTIAL_STATE: &str = "type.googleapis.com/pulumirpc.ErrorResourceInitFailed";
 
 /// `subject` names what the request was about, if anything.
 pub fn of(error: Error, subject: &str) -> Status {
     let text = if subject.is_empty() { error.to_string() } else { format!("{subject}: {error}") };
     let message = sendable([text]).concat();
     let Error::Partial { id, outputs, reasons } = error else { return Status::unknown(message) };
-    let partial =
-        ErrorResourceInitFailed { id, properties: write(&outputs), reasons: sendable(reasons) };
+    let (properties, reasons) = (write(&outputs), sendable(reasons));
+    let partial = ErrorResourceInitFailed { id, properties, reasons, inputs: None };
     let detail = rpc::status::Detail {
         type_url: PARTIAL_STATE.into(),
         value: partial.encode_to_vec().into(),

@@ -8,10 +8,12 @@ use hyper_util::rt::TokioIo;
 use tokio::io::{AsyncRead, AsyncWrite};
 use tonic::{
     Request, Status,
+    body::Body,
     client::Grpc,
     codec::{Codec, DecodeBuf, Decoder, EncodeBuf, Encoder},
     transport::{self, Endpoint},
 };
+use tower::{BoxError, Service};
 
 /// The same as the engine's limit.
 const MAX_MESSAGE_SIZE: usize = 400 << 20;
@@ -34,8 +36,19 @@ pub enum Scheme {
     Https,
 }
 
+/// What carries calls: a connection, or a server in this process.
+pub trait Transport:
+    Service<http::Request<Body>, Response = http::Response<Body>, Error: Into<BoxError>> + Clone
+{
+}
+
+impl<T> Transport for T where
+    T: Service<http::Request<Body>, Response = http::Response<Body>, Error: Into<BoxError>> + Clone
+{
+}
+
 #[derive(Clone)]
-pub struct Channel(Grpc<transport::Channel>);
+pub struct Channel<T = transport::Channel>(Grpc<T>);
 
 impl Channel {
     /// Once `stream` closes, every call fails. The channel never reconnects, because whatever
@@ -57,10 +70,16 @@ impl Channel {
             // Late answers to cancelled calls must not add up to a closed connection.
             .http2_max_local_error_reset_streams(None);
         let channel = endpoint.connect_with_connector(connect_once).await;
-        let client = Grpc::new(channel.map_err(io::Error::other)?)
+        channel.map(Self::to).map_err(io::Error::other)
+    }
+}
+
+impl<T: Transport> Channel<T> {
+    pub fn to(transport: T) -> Self {
+        let client = Grpc::new(transport)
             .max_decoding_message_size(MAX_MESSAGE_SIZE)
             .max_encoding_message_size(MAX_MESSAGE_SIZE);
-        Ok(Self(client))
+        Self(client)
     }
 
     /// Serves unary calls too, whose response is a stream of one message. A status that comes from
@@ -82,7 +101,7 @@ impl Channel {
 }
 
 /// The codec for messages that are already encoded.
-struct Verbatim;
+pub struct Verbatim;
 
 impl Codec for Verbatim {
     type Encode = Bytes;

@@ -25,7 +25,9 @@ mod wire;
 
 pub use self::{
     client::Client,
+    grpc::{Channel, Scheme, Transport, Verbatim},
     handshake::Reattach,
     origin::Origin,
+    process::Process,
     recording::{Line, Playback, Recorder, Recording, SensitiveValues, UNKNOWN_IN_RECORDING},
 };

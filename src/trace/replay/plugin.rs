@@ -98,6 +98,7 @@ impl Fields<'_> {
             news: self.values("news"),
             random_seed: BASE64_STANDARD.decode(self.text("randomSeed")).unwrap_or_default().into(),
             autonaming,
+            old_outputs: None,
         })
     }
 

@@ -16,8 +16,13 @@ import (
 	"trestle/providers/internal/model"
 )
 
-// New makes the provider.
+// New makes the provider's server.
 func New() tfprotov5.ProviderServer {
+	return Provider().GRPCProvider()
+}
+
+// Provider makes the provider, in the form that Pulumi's static bridge links in.
+func Provider() *schema.Provider {
 	provider := &schema.Provider{
 		Schema:         schemaOf(catalog.SDK.Settings()),
 		ResourcesMap:   map[string]*schema.Resource{},
@@ -32,7 +37,7 @@ func New() tfprotov5.ProviderServer {
 	for _, spec := range catalog.SDK.DataSources() {
 		provider.DataSourcesMap[spec.Type] = dataSource(spec)
 	}
-	return provider.GRPCProvider()
+	return provider
 }
 
 func dataSource(spec cloud.DataSource) *schema.Resource {

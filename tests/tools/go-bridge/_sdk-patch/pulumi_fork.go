@@ -1,6 +1,5 @@
-// scripts/tools adds this file to helper/schema in a copy of HashiCorp's SDK. It declares what the Go
-// bridge uses of Pulumi's fork of that SDK, so that the bridge compiles. Only a provider that is
-// linked into the bridge would call any of it; the dynamic plugin runs its providers over gRPC.
+// `prepare` adds this file to helper/schema in a copy of HashiCorp's SDK. It supplies what the Go
+// bridge uses of Pulumi's fork of that SDK, for providers that are linked into the bridge.
 
 package schema
 
@@ -9,10 +8,9 @@ import (
 
 	"github.com/hashicorp/go-cty/cty"
 	"github.com/hashicorp/terraform-plugin-go/tfprotov5"
+	"github.com/hashicorp/terraform-plugin-sdk/v2/internal/configs/hcl2shim"
 	"github.com/hashicorp/terraform-plugin-sdk/v2/terraform"
 )
-
-const forkOnly = "this build of the Go bridge cannot run a provider that is linked into it"
 
 type PlanResourceChangeExtraRequest struct {
 	tfprotov5.PlanResourceChangeRequest
@@ -24,12 +22,36 @@ type PlanResourceChangeExtraResponse struct {
 	InstanceDiff *terraform.InstanceDiff
 }
 
-func (*GRPCProviderServer) PlanResourceChangeExtra(
-	context.Context, *PlanResourceChangeExtraRequest,
-) (*PlanResourceChangeExtraResponse, error) {
-	panic(forkOnly)
+// planInProgress travels in the context, from PlanResourceChangeExtra to shareDiff.
+type planInProgress struct {
+	transform func(*terraform.InstanceDiff) *terraform.InstanceDiff
+	diff      *terraform.InstanceDiff
 }
 
-func HCL2ValueFromConfigValue(any) cty.Value {
-	panic(forkOnly)
+type planKey struct{}
+
+// PlanResourceChangeExtra plans, and lets the caller edit and keep the diff behind the plan.
+func (s *GRPCProviderServer) PlanResourceChangeExtra(
+	ctx context.Context, request *PlanResourceChangeExtraRequest,
+) (*PlanResourceChangeExtraResponse, error) {
+	plan := &planInProgress{transform: request.TransformInstanceDiff, diff: terraform.NewInstanceDiff()}
+	reply, err := s.PlanResourceChange(context.WithValue(ctx, planKey{}, plan), &request.PlanResourceChangeRequest)
+	return &PlanResourceChangeExtraResponse{*reply, plan.diff}, err
+}
+
+// shareDiff is called by the line that `prepare` adds to PlanResourceChange.
+func shareDiff(ctx context.Context, diff *terraform.InstanceDiff) *terraform.InstanceDiff {
+	plan, isWanted := ctx.Value(planKey{}).(*planInProgress)
+	if !isWanted || diff == nil {
+		return diff
+	}
+	plan.diff = diff
+	if plan.transform != nil {
+		plan.diff = plan.transform(diff)
+	}
+	return plan.diff
+}
+
+func HCL2ValueFromConfigValue(value any) cty.Value {
+	return hcl2shim.HCL2ValueFromConfigValue(value)
 }
