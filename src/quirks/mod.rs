@@ -1,11 +1,22 @@
-//! Named workarounds for one provider's faults. docs/quirks.md describes them.
+//! What Trestle knows of single providers: workarounds for their faults (docs/quirks.md), and the
+//! tables with which it stands in for static ones (docs/tables.md).
 
 mod aws_tags;
+#[allow(dead_code)]
+mod hooks;
 mod natural_keys;
+#[allow(dead_code)]
+mod table;
+mod tables;
 
 use std::borrow::Cow;
 
 use self::aws_tags::AwsTags;
+#[allow(unused_imports)]
+pub use self::{
+    hooks::Checking,
+    table::{AutonameRule, Constant, NameRequest, Table, TypeRules},
+};
 use crate::{
     cty::Value,
     provider::{Planned, Subject},

@@ -11,27 +11,38 @@ use sha2::{Digest, Sha256};
 const MAX_LENGTH: usize = 255;
 const DIGITS: usize = 7;
 
-/// The resource's name, a hyphen and seven hex digits that depend only on the seed, or random
-/// ones if it is empty. The name is cut where the whole would pass 255 bytes.
+/// The most that [`random_characters`] gives.
+pub const MOST_RANDOM_CHARACTERS: usize = 24;
+
+/// The resource's name, a hyphen and seven hex digits. The name is cut where the whole would pass
+/// 255 bytes.
 pub fn unique_name(urn_name: &str, seed: &[u8]) -> String {
-    let key = match seed {
-        [] => Sha256::digest(RandomState::new().hash_one(urn_name).to_le_bytes()),
-        _ => Sha256::digest(seed),
-    };
     let stem = &urn_name[..urn_name.floor_char_boundary(MAX_LENGTH - DIGITS - 1)];
-    let digits = draws(key.into()).take(DIGITS).filter_map(|draw| char::from_digit(draw % 16, 16));
-    stem.chars().chain(['-']).chain(digits).collect()
+    format!("{stem}-{}", random_characters(seed, "0123456789abcdef", DIGITS))
 }
 
-/// The low halves of the first eight numbers of Go's ChaCha8Rand, from which Pulumi draws. It
-/// interleaves four ChaCha8 blocks word by word, and does not add the constants back in.
-fn draws(key: [u8; 32]) -> impl Iterator<Item = u32> {
+/// Characters of `charset` that depend only on the seed, or random ones if that is empty.
+pub fn random_characters(seed: &[u8], charset: &str, count: usize) -> String {
+    let key = match seed {
+        [] => Sha256::digest(RandomState::new().hash_one(()).to_le_bytes()),
+        _ => Sha256::digest(seed),
+    };
+    let choices = charset.chars().count() as u64;
+    let choose = |draw: u64| charset.chars().nth(draw.checked_rem(choices)? as usize);
+    draws(key.into()).take(count).filter_map(choose).collect()
+}
+
+/// The first numbers of Go's ChaCha8Rand, from which Pulumi draws. It interleaves four ChaCha8
+/// blocks word by word, and does not add the constants back in.
+fn draws(key: [u8; 32]) -> impl Iterator<Item = u64> {
     const CONSTANTS: [u32; 4] = [0x6170_7865, 0x3320_646e, 0x7962_2d32, 0x6b20_6574];
     const BLOCK: usize = 16;
     let mut stream = ChaCha8Rng::from_seed(key);
-    let words: [u32; 3 * BLOCK] = std::array::from_fn(|_| stream.next_u32());
-    CONSTANTS.into_iter().enumerate().flat_map(move |(word, constant)| {
-        [0, 2].map(|block| words[block * BLOCK + word].wrapping_sub(constant))
+    let words: [u32; 4 * BLOCK] = std::array::from_fn(|_| stream.next_u32());
+    (0..MOST_RANDOM_CHARACTERS / 2).flat_map(move |word| {
+        let constant = CONSTANTS.get(word).copied().unwrap_or_default();
+        let half = |block: usize| u64::from(words[block * BLOCK + word].wrapping_sub(constant));
+        [0, 2].map(|block| half(block) | half(block + 1) << 32)
     })
 }
 
@@ -44,6 +55,10 @@ mod tests {
     fn names_equal_those_of_the_go_sdk() {
         assert_eq!(unique_name("bucket", b"seed"), "bucket-614742c");
         assert_eq!(unique_name("a", &[0; 32]), "a-dd5306f");
+        assert_eq!(
+            random_characters(b"seed", "abcdefghijklmnopqrstuvwxyz", 24),
+            "ubsbcamgfrpxtjlhyjuugnnh"
+        );
     }
 
     #[test]

@@ -1,0 +1,42 @@
+//! Code for what a static provider does that a table cannot say. A table names its hook.
+
+use crate::{cty::Block, pulumi::Properties};
+
+/// The resource whose inputs a hook gets.
+pub struct Checking<'a> {
+    /// As the mapping spells it.
+    pub type_name: &'a str,
+    /// The upstream schema.
+    pub block: &'a Block,
+    /// Whether the type is built on the legacy SDK.
+    pub is_legacy: bool,
+    /// The provider's settings, decoded and with their defaults. Empty before Configure.
+    pub settings: &'a Properties,
+    pub environment: &'a [(String, String)],
+}
+
+/// Properties have Pulumi's names, and may hold secrets and unknowns. An error is for the user.
+pub trait Hook: Sync {
+    /// Runs first in Check, and what it writes is stored.
+    fn before_check(&self, _: &Checking, _inputs: &mut Properties) -> Result<(), String> {
+        Ok(())
+    }
+
+    /// Runs on a copy of the checked inputs, whenever they become the provider's config.
+    fn before_provider(&self, _: &Checking, _inputs: &mut Properties) {}
+
+    /// Runs on a copy of the settings, whenever they go to the provider.
+    fn before_configure(
+        &self,
+        _settings: &mut Properties,
+        _environment: &[(String, String)],
+    ) -> Result<(), String> {
+        Ok(())
+    }
+}
+
+const HOOKS: &[(&str, &dyn Hook)] = &[];
+
+pub fn named(name: &str) -> Option<&'static dyn Hook> {
+    HOOKS.iter().find(|(known, _)| *known == name).map(|(_, hook)| *hook)
+}
