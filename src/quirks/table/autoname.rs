@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use serde::{Deserialize, Deserializer, de::Error as _};
 
-use crate::translate::{MOST_RANDOM_CHARACTERS, random_characters};
+use crate::translate::Naming;
 
 const HEX_DIGITS: &str = "0123456789abcdef";
 
@@ -71,7 +71,7 @@ impl AutonameRule {
             NameRequest::Random(name, _) if self.random_length == 0 => self.stem(name),
             NameRequest::Random(name, seed) => {
                 let charset = if self.charset.is_empty() { HEX_DIGITS } else { &self.charset };
-                let random = random_characters(seed, charset, self.random_length);
+                let random = Naming::random_characters(seed, charset, self.random_length);
                 self.within_limit(self.stem(name) + &self.separator + &random)?
             }
             NameRequest::Proposed(name) => self.in_charset(self.within_limit(self.stem(name))?)?,
@@ -123,7 +123,7 @@ impl AutonameRule {
 
 fn random_length<'de, D: Deserializer<'de>>(from: D) -> Result<usize, D::Error> {
     match usize::deserialize(from)? {
-        length @ ..=MOST_RANDOM_CHARACTERS => Ok(length),
-        _ => Err(D::Error::custom(format!("the limit is {MOST_RANDOM_CHARACTERS}"))),
+        length @ ..=Naming::MOST_RANDOM_CHARACTERS => Ok(length),
+        _ => Err(D::Error::custom(format!("the limit is {}", Naming::MOST_RANDOM_CHARACTERS))),
     }
 }

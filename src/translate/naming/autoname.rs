@@ -8,28 +8,32 @@ use rand_chacha::{
 };
 use sha2::{Digest, Sha256};
 
+use super::Naming;
+
 const MAX_LENGTH: usize = 255;
 const DIGITS: usize = 7;
-
-/// The most that [`random_characters`] gives.
-pub const MOST_RANDOM_CHARACTERS: usize = 24;
 
 /// The resource's name, a hyphen and seven hex digits. The name is cut where the whole would pass
 /// 255 bytes.
 pub fn unique_name(urn_name: &str, seed: &[u8]) -> String {
     let stem = &urn_name[..urn_name.floor_char_boundary(MAX_LENGTH - DIGITS - 1)];
-    format!("{stem}-{}", random_characters(seed, "0123456789abcdef", DIGITS))
+    format!("{stem}-{}", Naming::random_characters(seed, "0123456789abcdef", DIGITS))
 }
 
-/// Characters of `charset` that depend only on the seed, or random ones if that is empty.
-pub fn random_characters(seed: &[u8], charset: &str, count: usize) -> String {
-    let key = match seed {
-        [] => Sha256::digest(RandomState::new().hash_one(()).to_le_bytes()),
-        _ => Sha256::digest(seed),
-    };
-    let choices = charset.chars().count() as u64;
-    let choose = |draw: u64| charset.chars().nth(draw.checked_rem(choices)? as usize);
-    draws(key.into()).take(count).filter_map(choose).collect()
+impl Naming {
+    /// The most that [`Naming::random_characters`] gives.
+    pub const MOST_RANDOM_CHARACTERS: usize = 24;
+
+    /// Characters of `charset` that depend only on the seed, or random ones if that is empty.
+    pub fn random_characters(seed: &[u8], charset: &str, count: usize) -> String {
+        let key = match seed {
+            [] => Sha256::digest(RandomState::new().hash_one(()).to_le_bytes()),
+            _ => Sha256::digest(seed),
+        };
+        let choices = charset.chars().count() as u64;
+        let choose = |draw: u64| charset.chars().nth(draw.checked_rem(choices)? as usize);
+        draws(key.into()).take(count).filter_map(choose).collect()
+    }
 }
 
 /// The first numbers of Go's ChaCha8Rand, from which Pulumi draws. It interleaves four ChaCha8
@@ -39,7 +43,7 @@ fn draws(key: [u8; 32]) -> impl Iterator<Item = u64> {
     const BLOCK: usize = 16;
     let mut stream = ChaCha8Rng::from_seed(key);
     let words: [u32; 4 * BLOCK] = std::array::from_fn(|_| stream.next_u32());
-    (0..MOST_RANDOM_CHARACTERS / 2).flat_map(move |word| {
+    (0..Naming::MOST_RANDOM_CHARACTERS / 2).flat_map(move |word| {
         let constant = CONSTANTS.get(word).copied().unwrap_or_default();
         let half = |block: usize| u64::from(words[block * BLOCK + word].wrapping_sub(constant));
         [0, 2].map(|block| half(block) | half(block + 1) << 32)
