@@ -12,6 +12,7 @@ pub mod internals;
 mod loader;
 mod package;
 mod plan;
+mod platform;
 mod provider;
 mod pulumi;
 mod quirks;

@@ -2,10 +2,12 @@
 
 use std::{env, path::PathBuf};
 
-use uzers::os::unix::UserExt;
+use crate::platform;
 
 /// Where schemas are cached.
 pub const CACHE_DIR: &str = "TRESTLE_CACHE_DIR";
+/// The server of Trestle's release archives, which packages then name.
+pub const DOWNLOAD_URL: &str = "TRESTLE_DOWNLOAD_URL";
 /// Asks each provider for its schemas, and caches none.
 pub const NO_SCHEMA_CACHE: &str = "TRESTLE_NO_SCHEMA_CACHE";
 /// A file to which each plugin process appends its conversation with the provider.
@@ -34,7 +36,7 @@ pub struct Settings {
 impl Settings {
     pub fn from_environment() -> Self {
         let environment = env::vars_os().filter_map(|(name, value)| {
-            Some((name.into_string().ok()?, value.into_string().ok()?))
+            Some((platform::variable_name(name.to_str()?).into_owned(), value.into_string().ok()?))
         });
         Self {
             loose_plan_checks: switch(LOOSE_PLAN_CHECKS) == Some(true),
@@ -58,13 +60,15 @@ pub fn path(name: &str) -> Option<PathBuf> {
     env::var_os(name).filter(|value| !value.is_empty()).map(PathBuf::from)
 }
 
-/// Pulumi takes the home folder from the passwd entry, and from `HOME` only if there is none.
 pub fn pulumi_home() -> Option<PathBuf> {
-    path("PULUMI_HOME").or_else(|| {
-        let user = uzers::get_user_by_uid(uzers::get_current_uid());
-        let home = user.map(|user| user.home_dir().to_owned()).or_else(env::home_dir)?;
-        Some(home.join(".pulumi"))
-    })
+    path("PULUMI_HOME").or_else(|| Some(platform::user_home()?.join(".pulumi")))
+}
+
+/// Where Pulumi can download this release: the variable's value now, or else when it was built.
+pub fn download_url() -> Option<String> {
+    let built_with = option_env!("TRESTLE_DOWNLOAD_URL").map(str::to_owned);
+    let url = env::var(DOWNLOAD_URL).ok().or(built_with)?;
+    Some(url.trim().to_owned()).filter(|url| !url.is_empty())
 }
 
 pub fn cache_dir() -> Option<PathBuf> {

@@ -1,10 +1,10 @@
 //! The commands that need no other tool, run on a scratch Pulumi home.
 #![allow(clippy::unwrap_used)]
 
+use std::env::{self, consts::EXE_SUFFIX as EXE};
 use std::fs;
-use std::os::unix::fs::{PermissionsExt, symlink};
 use std::path::{Path, PathBuf};
-use std::process::{Command, Output};
+use std::process::{Command, Output, Stdio};
 
 use serde_json::{Value, json};
 use tempfile::TempDir;
@@ -30,7 +30,8 @@ impl Home {
         let path = self.path(relative);
         fs::create_dir_all(path.parent().unwrap()).unwrap();
         fs::write(&path, contents).unwrap();
-        fs::set_permissions(path, PermissionsExt::from_mode(0o755)).unwrap();
+        #[cfg(unix)]
+        fs::set_permissions(path, std::os::unix::fs::PermissionsExt::from_mode(0o755)).unwrap();
     }
 
     fn read(&self, relative: &str) -> String {
@@ -45,15 +46,21 @@ impl Home {
         names
     }
 
-    fn output(&self, program: impl AsRef<Path>, words: &str) -> Output {
-        Command::new(self.0.path().join(program))
+    fn command(&self, program: impl AsRef<Path>, words: &str) -> Command {
+        let mut command = Command::new(self.0.path().join(program));
+        command
             .args(words.split_whitespace())
             .current_dir(&self.0)
             .env_clear()
             .envs([("HOME", self.0.path()), ("PULUMI_HOME", self.0.path())])
-            .env("PATH", self.path("bin"))
-            .output()
-            .unwrap()
+            // Windows needs it for sockets.
+            .envs(env::var_os("SystemRoot").map(|root| ("SystemRoot", root)))
+            .env("PATH", self.path("bin"));
+        command
+    }
+
+    fn output(&self, program: impl AsRef<Path>, words: &str) -> Output {
+        self.command(program, words).output().unwrap()
     }
 
     fn run(&self, program: impl AsRef<Path>, words: &str) -> String {
@@ -70,7 +77,9 @@ impl Home {
 }
 
 fn go_bridge(version: &str) -> String {
-    format!("plugins/resource-terraform-provider-v{version}/pulumi-resource-terraform-provider")
+    format!(
+        "plugins/resource-terraform-provider-v{version}/pulumi-resource-terraform-provider{EXE}"
+    )
 }
 
 #[test]
@@ -93,15 +102,71 @@ fn install_makes_a_plugin_and_drops_its_cached_schemas() {
     home.write("schemas/aws-6.0.0.json", "");
     home.run(TRESTLE, "install");
 
-    let plugin = format!("plugins/{folder}/pulumi-resource-trestle");
+    let plugin = format!("plugins/{folder}/pulumi-resource-trestle{EXE}");
     home.run(&plugin, "install");
     assert_eq!(home.run(&plugin, "-version"), VERSION);
     assert_eq!(home.list("plugins"), [folder.as_str()]);
-    assert_eq!(home.list(&format!("plugins/{folder}")), ["pulumi-resource-trestle"]);
+    assert_eq!(home.list(&format!("plugins/{folder}")), [format!("pulumi-resource-trestle{EXE}")]);
     assert_eq!(home.list("schemas"), ["aws-6.0.0.json"]);
 }
 
+#[test]
+fn install_replaces_a_plugin_that_is_running() {
+    let home = Home::new();
+    let folder = format!("plugins/resource-trestle-v{VERSION}");
+    let plugin = format!("{folder}/pulumi-resource-trestle{EXE}");
+    home.run(TRESTLE, "install");
+    let mut running = home.command(&plugin, "serve").stdout(Stdio::piped()).spawn().unwrap();
+    std::io::Read::read_exact(running.stdout.as_mut().unwrap(), &mut [0]).unwrap();
+
+    let replacing = home.output(TRESTLE, "install");
+    let has_survived = running.try_wait().unwrap().is_none();
+    running.kill().unwrap();
+    running.wait().unwrap();
+    assert!(replacing.status.success() && has_survived, "{replacing:?}");
+    assert_eq!(home.run(&plugin, "-version"), VERSION);
+    home.run(TRESTLE, "install");
+    assert_eq!(home.list(&folder).len(), 1);
+}
+
+#[test]
+fn install_serves_an_earlier_version_and_no_later_one() {
+    let home = Home::new();
+    let warning = || String::from_utf8(home.output(TRESTLE, "install").stderr).unwrap();
+    home.write("Pulumi.yaml", "packages: {x: {source: trestle, version: 0.1.0, parameters: [x]}}");
+    assert!(warning().ends_with("trestle install --as-version 0.1.0\n"));
+
+    home.run(TRESTLE, "install --as-version v0.1.0");
+    let plugin = "plugins/resource-trestle-v0.1.0/pulumi-resource-trestle";
+    assert_eq!(home.run(plugin, "-version"), "0.1.0");
+    assert_eq!(warning(), "");
+    home.refused("install --as-version 999.0.0", "Upgrade Trestle");
+    home.refused("install --as-version 0.1.0 --as-go-bridge", "cannot be used with");
+    assert_eq!(home.list("plugins").len(), 2);
+}
+
+#[test]
+fn each_shell_gets_completions() {
+    let home = Home::new();
+    for shell in ["bash", "elvish", "fish", "powershell", "zsh"] {
+        assert!(home.run(TRESTLE, &format!("completions {shell}")).contains("as-go-bridge"));
+    }
+    home.refused("completions cmd", "possible values");
+}
+
+#[cfg(unix)]
+#[test]
+fn bash_completes_an_option() {
+    let home = Home::new();
+    home.write("script", &home.run(TRESTLE, "completions bash"));
+    let typed = "source ./script; COMP_WORDS=(trestle install --as-g); COMP_CWORD=2
+        _trestle trestle --as-g install; echo ${COMPREPLY[@]}";
+    let bash = Command::new("bash").args(["-c", typed]).current_dir(&home.0).output().unwrap();
+    assert_eq!(String::from_utf8(bash.stdout).unwrap(), "--as-go-bridge\n");
+}
+
 /// This only reads, since the home of the passwd entry is the real one.
+#[cfg(unix)]
 #[test]
 fn pulumis_home_does_not_move_with_home() {
     let home = Home::new();
@@ -149,37 +214,47 @@ fn standing_in_for_the_go_bridge_can_be_repeated_and_undone() {
 fn install_warns_of_a_plugin_on_path_that_pulumi_would_prefer() {
     let home = Home::new();
     let warning = |words| String::from_utf8(home.output(TRESTLE, words).stderr).unwrap();
-    home.write("bin/pulumi-resource-terraform-provider", "");
+    home.write(&format!("bin/pulumi-resource-terraform-provider{EXE}"), "");
     assert_eq!(warning("install"), "");
     let shadowed = warning("install --as-go-bridge 1.1.4");
-    assert!(shadowed.contains("bin/pulumi-resource-terraform-provider instead"), "{shadowed}");
+    assert!(
+        shadowed.contains(&format!("pulumi-resource-terraform-provider{EXE} instead")),
+        "{shadowed}"
+    );
 }
 
 #[test]
 fn wrap_makes_a_plugin_and_may_remake_it() {
     let home = Home::new();
-    home.write("terraform-provider-x_v1.2.3", "provider");
+    home.write(&format!("terraform-provider-x_v1.2.3{EXE}"), "provider");
     let manifest = || serde_json::from_str::<Value>(&home.read("out/trestle.json")).unwrap();
 
     home.run(TRESTLE, "wrap ./terraform-provider-x_v1.2.3 --out out --bundle --include x_a,x_b");
-    assert_eq!(home.read("out/terraform-provider-x.bundled"), "provider");
+    assert_eq!(home.read(&format!("out/terraform-provider-x.bundled{EXE}")), "provider");
     assert_eq!(manifest()["package"]["includes"], json!(["x_a", "x_b"]));
     assert_eq!(home.run("out/pulumi-resource-x", "-version"), "1.2.3");
 
     home.run(TRESTLE, "wrap ./terraform-provider-x_v1.2.3 2.0.0 --out out --delete-before-replace");
     assert_eq!(manifest()["package"]["trestle"]["deleteBeforeReplace"], true);
-    assert_eq!(home.list("out"), ["pulumi-resource-x", "trestle.json"]);
-    let provider = home.path("terraform-provider-x_v1.2.3").canonicalize().unwrap();
-    assert_eq!(manifest()["package"]["local"]["path"], json!(provider));
-    symlink("out/pulumi-resource-x", home.path("pulumi-resource-x")).unwrap();
-    assert_eq!(home.run("pulumi-resource-x", "-version"), "2.0.0");
+    assert_eq!(home.list("out"), [&format!("pulumi-resource-x{EXE}"), "trestle.json"]);
+    let stored = PathBuf::from(manifest()["package"]["local"]["path"].as_str().unwrap());
+    let provider = home.path(&format!("terraform-provider-x_v1.2.3{EXE}"));
+    assert!(stored.is_absolute());
+    assert_eq!(stored.canonicalize().unwrap(), provider.canonicalize().unwrap());
+    #[cfg(unix)]
+    {
+        let link = home.path("pulumi-resource-x");
+        std::os::unix::fs::symlink("out/pulumi-resource-x", &link).unwrap();
+        assert_eq!(home.run(link, "-version"), "2.0.0");
+    }
 }
 
 #[test]
 fn wrap_overwrites_nothing_that_it_did_not_make() {
     let home = Home::new();
-    home.write("terraform-provider-x", "provider");
-    home.write("official/pulumi-resource-x", "official");
+    let official = format!("official/pulumi-resource-x{EXE}");
+    home.write(&format!("terraform-provider-x{EXE}"), "provider");
+    home.write(&official, "official");
     home.write("other/trestle.json", "notes");
     home.run(TRESTLE, "wrap ./terraform-provider-x --name y --out taken");
     for (options, cause) in [
@@ -192,8 +267,8 @@ fn wrap_overwrites_nothing_that_it_did_not_make() {
     ] {
         home.refused(&format!("wrap ./terraform-provider-x {options}"), cause);
     }
-    assert_eq!(home.list("official"), ["pulumi-resource-x"]);
-    assert_eq!(home.read("official/pulumi-resource-x"), "official");
+    assert_eq!(home.list("official").len(), 1);
+    assert_eq!(home.read(&official), "official");
     assert_eq!(home.read("other/trestle.json"), "notes");
     assert!(!home.path("new").exists());
 }

@@ -13,6 +13,7 @@ use super::{project::Project, stack::Plugin};
 use crate::{
     loader::{self, Loaded, TRESTLE},
     package::{Arguments, FileName, Package, Source},
+    platform,
     registry::{self, Address, Event, LockFile, Locked},
     terraform::Origin,
 };
@@ -127,7 +128,7 @@ impl Versions<'_> {
     ) -> Result<Supply> {
         let Loaded { package, origin } = loader::from_arguments(arguments, events)?;
         let wanted = match self.overridden(source) {
-            Some(value) => Some(value.to_owned()).filter(|it| !it.starts_with(['.', '/'])),
+            Some(value) => Some(value.to_owned()).filter(|it| !platform::is_path(it)),
             None => self.locked(source).map(|it| it.release.version.to_string()),
         };
         Ok(Supply {
@@ -155,7 +156,7 @@ impl Versions<'_> {
             overridden.is_none_or(|version| version == locked.release.version.to_string())
         });
         let mut arguments = match (overridden, locked) {
-            (Some(path), _) if path.starts_with(['.', '/']) => vec![self.path(path, project)?],
+            (Some(path), _) if platform::is_path(path) => vec![self.path(path, project)?],
             (_, Some(locked)) => vec![source.into(), locked.release.version.to_string()],
             (version, None) => vec![source.into(), version.unwrap_or_default().into()],
         };

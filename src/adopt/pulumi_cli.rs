@@ -3,7 +3,6 @@
 
 use std::{
     io::Write,
-    os::unix::process::CommandExt,
     path::Path,
     process::{Command, Stdio},
     thread,
@@ -12,6 +11,7 @@ use std::{
 use anyhow::{Context, Result, ensure};
 
 use super::{config::Config, stack::Stack};
+use crate::platform;
 
 pub struct PulumiCli {
     /// The stack to use in place of the selected one.
@@ -76,8 +76,8 @@ impl PulumiCli {
 fn command(words: &[&str]) -> Command {
     let mut command = Command::new("pulumi");
     command.args(["--non-interactive", "--color=never"]).args(words);
-    // In a group of its own it does not get a terminal's Ctrl-C, so it leaves no file half written.
-    command.process_group(0);
+    // Ctrl-C could make it leave a file half written.
+    platform::shield_from_interrupts(&mut command);
     command
 }
 

@@ -13,12 +13,12 @@ use std::{
 };
 
 use anyhow::{Context, Result, ensure};
-use tokio::signal::unix::{SignalKind, signal};
 
 use super::{files, plugin_folder::PluginFolder, providers::Progress, runtime};
 use crate::{
     adopt::{self, Address, Event, Override, Request, StateFile},
     loader::TRESTLE,
+    platform,
 };
 
 const LARGEST_STATE: u64 = 1 << 30;
@@ -141,7 +141,7 @@ fn terraform_folder(state: &Path) -> Option<PathBuf> {
 fn is_confirmed(is_piped: bool) -> Result<bool> {
     let source: Box<dyn Read> = match is_piped {
         false => Box::new(io::stdin()),
-        true => match std::fs::File::open("/dev/tty") {
+        true => match std::fs::File::open(platform::TERMINAL) {
             Ok(terminal) => Box::new(terminal),
             Err(_) => return Ok(false),
         },
@@ -155,15 +155,15 @@ fn is_confirmed(is_piped: bool) -> Result<bool> {
 /// From now on a signal sets the flag, and does not end the process.
 fn catch_interrupts() -> Result<Arc<AtomicBool>> {
     let runtime = runtime()?;
-    let listen = |kind| runtime.block_on(async { signal(kind) });
-    let mut interrupt = listen(SignalKind::interrupt())?;
-    let mut terminate = listen(SignalKind::terminate())?;
-    let mut hangup = listen(SignalKind::hangup())?;
+    let (interruption, hang_up) = {
+        let _context = runtime.enter();
+        (platform::interruption()?, platform::hang_up()?)
+    };
     let flag = Arc::new(AtomicBool::new(false));
     let shared = flag.clone();
     thread::spawn(move || {
         runtime.block_on(async {
-            tokio::select! { _ = interrupt.recv() => {} _ = terminate.recv() => {} _ = hangup.recv() => {} }
+            tokio::select! { () = interruption => {} () = hang_up => {} }
         });
         shared.store(true, Ordering::Relaxed);
         eprintln!("Stopping after this step");
@@ -173,9 +173,8 @@ fn catch_interrupts() -> Result<Arc<AtomicBool>> {
 
 /// Writes through a link, and keeps the permissions of a file that exists.
 fn write_keeping_mode(path: &Path, text: &str) -> Result<()> {
-    use std::os::unix::fs::PermissionsExt;
     let path = path.canonicalize().unwrap_or_else(|_| path.to_owned());
-    let mode = path.metadata().map_or(files::PLAIN, |file| file.permissions().mode());
+    let mode = platform::mode(&path).unwrap_or(files::PLAIN);
     files::replace(&path, mode, |file| file.write_all(text.as_bytes()))
 }
 

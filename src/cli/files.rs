@@ -2,14 +2,12 @@
 
 use std::env;
 use std::io::{self, Write};
-use std::os::unix::fs::PermissionsExt;
 use std::path::Path;
 
 use anyhow::{Context, Result};
 
-pub const EXECUTABLE: u32 = 0o755;
-pub const PLAIN: u32 = 0o644;
-pub const PRIVATE: u32 = 0o600;
+use crate::platform;
+pub use crate::platform::{EXECUTABLE, PLAIN, PRIVATE};
 
 /// Replaces `path` atomically with the output of `write`. A process that is running the old file
 /// keeps running.
@@ -21,11 +19,9 @@ pub fn replace<E: Into<anyhow::Error>>(
     let attempt = || -> Result<()> {
         let folder = path.parent().unwrap_or(path);
         fs_err::create_dir_all(folder)?;
-        let mut file = tempfile::Builder::new()
-            .permissions(PermissionsExt::from_mode(mode))
-            .tempfile_in(folder)?;
+        let mut file = platform::temp_file_in(folder, mode)?;
         write(file.as_file_mut()).map_err(Into::into)?;
-        Ok(file.into_temp_path().persist(path).map_err(io::Error::from)?)
+        Ok(platform::persist(file, path).map(drop)?)
     };
     attempt().with_context(|| format!("cannot write {}", path.display()))
 }

@@ -27,6 +27,9 @@ pub struct Args {
     #[arg(long, value_name = "VERSION", value_parser = plugin_version)]
     #[arg(conflicts_with = "as_go_bridge")]
     restore_go_bridge: Option<Option<Version>>,
+    /// Serve projects and stacks that pin this earlier version of Trestle
+    #[arg(long, value_name = "VERSION", value_parser = plugin_version, exclusive = true)]
+    as_version: Option<Version>,
 }
 
 pub fn run(args: Args) -> Result<()> {
@@ -53,6 +56,9 @@ pub fn run(args: Args) -> Result<()> {
         for folder in folders {
             writeln!(out, "{}", restore(&folder)?)?;
         }
+    } else if let Some(version) = args.as_version {
+        super::earlier_versions::serve(version, out)?;
+        warn_if_shadowed(TRESTLE);
     } else {
         let folder = PluginFolder::new(TRESTLE, env!("CARGO_PKG_VERSION").parse()?)?;
         folder.install_self()?;
@@ -62,6 +68,7 @@ pub fn run(args: Args) -> Result<()> {
             "To add a provider to a project: pulumi package add trestle hashicorp/random"
         )?;
         warn_if_shadowed(TRESTLE);
+        super::earlier_versions::warn_of_missing()?;
     }
     Ok(())
 }

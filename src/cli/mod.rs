@@ -1,6 +1,8 @@
 //! The commands, and the choice between running one and serving the engine.
 
 mod adopt;
+mod completions;
+mod earlier_versions;
 mod files;
 mod install;
 mod lock;
@@ -36,6 +38,7 @@ enum Command {
     Adopt(adopt::Args),
     Providers(providers::Args),
     Trace(trace::Args),
+    Completions(completions::Args),
     /// Start the plugin by hand, as under a debugger, and print its port
     ///
     /// Pulumi attaches to it when run with PULUMI_DEBUG_PROVIDERS=trestle:PORT. For a wrapped
@@ -81,6 +84,7 @@ fn dispatch() -> Result<ExitCode> {
         Command::Adopt(args) => adopt::run(args)?,
         Command::Providers(args) => providers::run(args)?,
         Command::Trace(args) => return Ok(trace::run(args)),
+        Command::Completions(args) => completions::run(args)?,
         Command::Serve => return Ok(crate::server::serve(None)),
     }
     Ok(ExitCode::SUCCESS)

@@ -203,7 +203,7 @@ fn targets(args: &Redact) -> Result<Vec<PathBuf>> {
         ensure!(args.files.len() == 1, "several files need --out with a folder to put them in");
         return Ok(Vec::new());
     };
-    let is_folder = out.is_dir() || out.as_os_str().as_encoded_bytes().ends_with(b"/");
+    let is_folder = out.is_dir() || out.to_string_lossy().ends_with(std::path::is_separator);
     if args.files.len() == 1 && !is_folder {
         return Ok(vec![out.clone()]);
     }

@@ -142,7 +142,8 @@ fn write_folder(manifest: &Manifest, provider: &Path, folder: &Path) -> Result<P
 fn write_archive(manifest: &Manifest, provider: &Path, folder: &Path) -> Result<PathBuf> {
     let plugin = executable_name(&manifest.package.name);
     let platform = Platform::current().to_string().replace('_', "-");
-    let path = folder.join(format!("{plugin}-v{}-{platform}.tar.gz", manifest.package.version));
+    let stem = crate::platform::without_exe(&plugin);
+    let path = folder.join(format!("{stem}-v{}-{platform}.tar.gz", manifest.package.version));
     files::replace(&path, files::PLAIN, |file| {
         let mut archive = tar::Builder::new(GzEncoder::new(file, Compression::default()));
         archive.mode(tar::HeaderMode::Deterministic);

@@ -8,6 +8,7 @@ use semver::Version;
 
 use super::{Error, Loaded, find_executable, load, local};
 use crate::package::Manifest;
+use crate::platform;
 use crate::registry::{Event, text_file};
 
 /// Our own name as a plugin.
@@ -42,7 +43,9 @@ impl Installation {
 
     fn at(executable: &Path) -> Result<Self, Error> {
         let folder = executable.parent().unwrap_or(executable).to_owned();
-        let name = file_name(executable).strip_prefix(EXECUTABLE_PREFIX).unwrap_or(TRESTLE);
+        let name = platform::without_exe(file_name(executable))
+            .strip_prefix(EXECUTABLE_PREFIX)
+            .unwrap_or(TRESTLE);
         let manifest = match name {
             TRESTLE | GO_BRIDGE => None,
             _ => read_manifest(&folder)?.filter(|manifest| manifest.package.name == name),
@@ -58,6 +61,12 @@ impl Installation {
     /// The version of plugin `name` that the engine looks for in `folder`.
     pub fn version_of_folder(folder: &Path, name: &str) -> Option<Version> {
         file_name(folder).strip_prefix(&format!("resource-{name}-v"))?.parse().ok()
+    }
+
+    /// Where Pulumi can download this plugin. A release knows that only of its own name and version.
+    pub fn download_url(&self) -> Option<String> {
+        let is_this_release = self.name == TRESTLE && self.version == env!("CARGO_PKG_VERSION");
+        crate::settings::download_url().filter(|_| is_this_release)
     }
 
     pub fn stands_in_for_go_bridge(&self) -> bool {
@@ -85,7 +94,7 @@ impl Installation {
 
 /// The file that the engine runs for plugin `name`.
 pub fn executable_name(name: &str) -> String {
-    format!("{EXECUTABLE_PREFIX}{name}")
+    platform::executable_name(&format!("{EXECUTABLE_PREFIX}{name}"))
 }
 
 /// The wrap manifest in `folder`, if there is one.

@@ -1,15 +1,15 @@
 //! Providers that are given by path.
 
 use std::io::{self, BufRead, BufReader};
-use std::os::unix::fs::PermissionsExt;
 use std::path::{self, Path, PathBuf};
 
 use super::Error;
 use crate::package::{Arguments, FileName, Package, Source, UNKNOWN_VERSION};
+use crate::platform::{self, HOW_TO_MAKE_EXECUTABLE, is_executable};
 
 /// The package of the binary at the path in `arguments`, and where that binary is.
 pub(super) fn pin(arguments: &Arguments) -> Result<(Package, PathBuf), Error> {
-    let path = arguments.source.clone();
+    let path = platform::portable_path(&arguments.source);
     if let Some(extra) = &arguments.version {
         return Err(Error::Invalid(format!(
             "{path} is a path, so it takes no version: remove {extra:?}. A binary that is named \
@@ -42,9 +42,9 @@ pub(super) fn find(path: &Path) -> Result<PathBuf, Error> {
         return Err(cannot_run("it is a folder. Give the path of the binary in it"));
     }
     if !is_executable(&found) {
-        return Err(cannot_run(
-            "it is not executable. Unpack it if it is an archive, or `chmod +x` it",
-        ));
+        return Err(cannot_run(&format!(
+            "it is not executable. Unpack it if it is an archive, or {HOW_TO_MAKE_EXECUTABLE}"
+        )));
     }
     Ok(found)
 }
@@ -66,10 +66,6 @@ fn find_with_suffix(path: &Path) -> Option<PathBuf> {
         .min_by_key(|path| (!is_executable(path), path.clone()))
 }
 
-fn is_executable(path: &Path) -> bool {
-    path.metadata().is_ok_and(|file| file.permissions().mode() & 0o111 != 0)
-}
-
 /// The size and CRC-32 of the binary, so the same binary gives the same SDK on every machine. It only
 /// has to detect a rebuild, and a cryptographic hash would take seconds on a large provider.
 fn fingerprint(executable: &Path) -> io::Result<String> {
@@ -88,9 +84,12 @@ fn fingerprint(executable: &Path) -> io::Result<String> {
 mod tests {
     use super::*;
 
-    fn write(path: &Path, contents: &str, mode: u32) {
-        fs_err::write(path, contents).unwrap();
-        fs_err::set_permissions(path, PermissionsExt::from_mode(mode)).unwrap();
+    /// Writes an executable, under the name that it needs on this system.
+    fn program(folder: &Path, stem: &str, contents: &str) -> PathBuf {
+        let path = folder.join(platform::executable_name(stem));
+        fs_err::write(&path, contents).unwrap();
+        platform::set_mode(&path, platform::EXECUTABLE).unwrap();
+        path
     }
 
     fn pinned(path: &Path, more: &[&str]) -> Result<(Package, PathBuf), Error> {
@@ -101,9 +100,8 @@ mod tests {
     #[test]
     fn the_value_changes_with_the_binary_and_with_nothing_else() {
         let folder = tempfile::tempdir().unwrap();
-        let path = folder.path().join("terraform-provider-x_v1.2.3");
         let [first, again, rebuilt] = ["one", "one", "two"].map(|contents| {
-            write(&path, contents, 0o755);
+            let path = program(folder.path(), "terraform-provider-x_v1.2.3", contents);
             pinned(&path, &[]).unwrap().0
         });
         assert_eq!((&*first.name, &*first.version), ("x", "1.2.3"));
@@ -115,10 +113,10 @@ mod tests {
     #[test]
     fn a_path_may_leave_out_the_version() {
         let folder = tempfile::tempdir().unwrap();
-        let release = folder.path().join("terraform-provider-x_v1.2.3");
-        write(&release, "", 0o755);
-        write(&folder.path().join("terraform-provider-x-beta"), "", 0o755);
-        write(&folder.path().join("terraform-provider-x_1.2.3_linux_amd64.zip"), "", 0o644);
+        let release = program(folder.path(), "terraform-provider-x_v1.2.3", "");
+        program(folder.path(), "terraform-provider-x-beta", "");
+        fs_err::write(folder.path().join("terraform-provider-x_1.2.3_linux_amd64.zip"), "")
+            .unwrap();
         let (package, found) = pinned(&folder.path().join("terraform-provider-x"), &[]).unwrap();
         assert_eq!((&*package.name, &*package.version, found), ("x", "0.0.0", release));
     }
@@ -126,8 +124,8 @@ mod tests {
     #[test]
     fn paths_that_are_no_providers_name_the_cause() {
         let folder = tempfile::tempdir().unwrap();
-        write(&folder.path().join("terraform-provider-plain"), "", 0o644);
-        write(&folder.path().join("tool"), "", 0o755);
+        fs_err::write(folder.path().join("terraform-provider-plain"), "").unwrap();
+        program(folder.path(), "tool", "");
         for (name, more, cause) in [
             ("terraform-provider-missing", &[][..], "no such file"),
             ("terraform-provider-plain", &[], "not executable"),

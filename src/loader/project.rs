@@ -1,8 +1,10 @@
 //! The Pulumi project around the current folder, and the registry providers that it declares.
 
+use std::collections::BTreeSet;
 use std::env;
 use std::path::{Path, PathBuf};
 
+use semver::Version;
 use yaml_rust2::{Yaml, YamlLoader};
 
 use super::{Error, GO_BRIDGE, TRESTLE};
@@ -40,12 +42,25 @@ impl Project {
 
     /// The requirements in the project file's `packages`.
     pub fn requirements(&self) -> Result<Vec<Requirement>, Error> {
+        Ok(self.packages()?.iter().filter_map(Requirement::declared).collect())
+    }
+
+    /// The versions of Trestle that the project file names; none if it cannot be read.
+    pub fn pinned_versions(&self) -> BTreeSet<Version> {
+        (self.packages().iter().flatten())
+            .filter_map(PackageEntry::of)
+            .filter(|entry| entry.plugin == TRESTLE)
+            .filter_map(|entry| entry.plugin_version?.trim_start_matches('v').parse().ok())
+            .collect()
+    }
+
+    fn packages(&self) -> Result<Vec<Yaml>, Error> {
         let text = text_file::read_if_present(&self.file)?.unwrap_or_default();
         let documents = YamlLoader::load_from_str(&text).map_err(|cause| {
             Error::Invalid(format!("{} is not valid YAML: {cause}", self.file.display()))
         })?;
         let packages = documents.first().and_then(|project| project["packages"].as_hash());
-        Ok(packages.into_iter().flatten().filter_map(|(_, it)| Requirement::declared(it)).collect())
+        Ok(packages.into_iter().flatten().map(|(_, package)| package.clone()).collect())
     }
 }
 
@@ -116,6 +131,7 @@ mod tests {
 ";
         fs_err::write(folder.path().join("Pulumi.yaml"), text).unwrap();
         let project = Project::around(&folder.path().join("src/deep")).unwrap();
+        assert_eq!(project.pinned_versions(), [Version::new(0, 1, 0)].into());
         let found = project.requirements().unwrap().into_iter();
         let found = found.map(|it| format!("{} {} {}", it.package_name, it.address, it.constraint));
         assert_eq!(

@@ -12,7 +12,7 @@ const RESERVED_NAMES: [&str; 2] = ["pulumi", "input"];
 /// A provider as a user asks for it.
 #[derive(Clone, Debug, clap::Args)]
 pub struct Arguments {
-    /// An address such as hashicorp/random, or the path of a binary, starting with . or /
+    /// An address such as hashicorp/random, or the path of a binary, starting with . or / or a drive
     pub source: String,
     /// A version or a range, such as 3.9.0 or "~> 3.6" [default: the newest]
     pub version: Option<String>,
@@ -53,7 +53,7 @@ impl Arguments {
 
     /// Whether the source is a path rather than an address.
     pub fn is_local(&self) -> bool {
-        self.source.starts_with(['.', '/'])
+        crate::platform::is_path(&self.source)
     }
 
     /// The package's name, if one was chosen.

@@ -17,15 +17,16 @@ impl<'a> FileName<'a> {
     /// Parses the file name in `path`. `None` if it is not a provider's name.
     pub fn of(path: &'a str) -> Option<Self> {
         let (_, suffix) = path.rsplit_once(PREFIX)?;
-        if suffix.is_empty() || suffix.contains('/') {
+        if suffix.is_empty() || suffix.contains(['/', '\\']) {
             return None;
         }
-        let release = suffix.rsplit_once("_v").and_then(|(provider_type, rest)| {
+        let stem = crate::platform::without_exe(suffix);
+        let release = stem.rsplit_once("_v").and_then(|(provider_type, rest)| {
             // HashiCorp's releases end in the protocol, as in `_v3.9.0_x5`.
             Some((provider_type, rest.split('_').next()?.parse().ok()?))
         });
         let (provider_type, version) = release.unzip();
-        Some(Self { suffix, provider_type: provider_type.unwrap_or(suffix), version })
+        Some(Self { suffix, provider_type: provider_type.unwrap_or(stem), version })
     }
 }
 
@@ -41,6 +42,8 @@ mod tests {
             ("./terraform-provider-aws_v5.21.0_x5", "aws", Some("5.21.0")),
             ("./terraform-provider-key_vault_v1.0.0-rc.1", "key_vault", Some("1.0.0-rc.1")),
             ("./terraform-provider-key_vault", "key_vault", None),
+            (r"C:\bin\terraform-provider-random.exe", "random", None),
+            (r".\terraform-provider-tls_v4.3.0.exe", "tls", Some("4.3.0")),
             ("./terraform-provider-api_v2", "api_v2", None),
         ] {
             let name = FileName::of(path).unwrap();

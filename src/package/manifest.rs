@@ -34,7 +34,10 @@ impl Manifest {
 
     /// The name of a bundled provider. No release is called this, so it cannot replace a user's file.
     pub fn bundle_name(&self) -> String {
-        format!("terraform-provider-{}.bundled", self.package.name)
+        crate::platform::executable_name(&format!(
+            "terraform-provider-{}.bundled",
+            self.package.name
+        ))
     }
 }
 

@@ -35,7 +35,7 @@ impl Address {
 
     /// Where caches and mirrors keep this provider.
     pub(super) fn folder_in(&self, root: &Path) -> PathBuf {
-        root.join(&self.host).join(&self.namespace).join(&self.name)
+        root.join(&*crate::platform::host_folder(&self.host)).join(&self.namespace).join(&self.name)
     }
 
     /// The start of the names of the provider's executable and archives.

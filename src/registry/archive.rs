@@ -1,8 +1,6 @@
 //! The files of a provider package: unpacking, copying and packing them, within limits.
 
-use std::fs::Permissions;
 use std::io::{self, BufReader, BufWriter, Read};
-use std::os::unix::fs::PermissionsExt;
 use std::path::{Component, Path, PathBuf};
 use std::time::{Duration, SystemTime};
 
@@ -10,6 +8,7 @@ use zip::write::SimpleFileOptions;
 use zip::{ZipArchive, ZipWriter};
 
 use super::error::{Result, error};
+use crate::platform::{self, EXECUTABLE, PLAIN};
 
 const MAX_UNPACKED_BYTES: u64 = 4 << 30;
 const MAX_FILES: usize = 10_000;
@@ -76,7 +75,7 @@ pub(super) fn copy(package: &Path, folder: &Path) -> Result<()> {
     fs_err::create_dir(folder)?;
     for name in files_under(package)? {
         let (mut file, path) = fs_err::File::open(package.join(&name))?.into_parts();
-        let mode = fs_err::metadata(path)?.permissions().mode();
+        let mode = platform::mode(&path)?;
         write_file(&folder.join(name), &mut file, mode)?;
     }
     Ok(())
@@ -88,7 +87,7 @@ pub(super) fn pack(folder: &Path, archive: &Path) -> Result<()> {
     let mut zip = ZipWriter::new(BufWriter::new(fs_err::File::create(archive)?));
     for name in files_under(folder)? {
         let mut file = fs_err::File::open(folder.join(&name))?;
-        let mode = file.metadata()?.permissions().mode();
+        let mode = platform::mode(file.path())?;
         let options = SimpleFileOptions::default().unix_permissions(mode);
         zip.start_file(name, options).map_err(unwritable)?;
         io::copy(&mut file, &mut zip)?;
@@ -105,8 +104,7 @@ fn write_file(path: &Path, content: &mut impl Read, mode: u32) -> io::Result<u64
     let mut writer = BufWriter::with_capacity(256 << 10, fs_err::File::create_new(path)?);
     let size = io::copy(content, &mut writer)?;
     let file = writer.into_inner()?;
-    let mode = if mode & 0o111 == 0 { 0o644 } else { 0o755 };
-    file.set_permissions(Permissions::from_mode(mode))?;
+    platform::set_mode(path, if mode & 0o111 == 0 { PLAIN } else { EXECUTABLE })?;
     (file.file()).set_modified(SystemTime::UNIX_EPOCH + INSTALLED_AT)?;
     file.sync_all()?;
     Ok(size)

@@ -10,8 +10,8 @@
 //! | `OS_ARCH.partial/` | The lock holder's scratch space. The next holder clears what is left |
 
 use std::io::{self, Write};
-use std::os::unix::fs::{MetadataExt, PermissionsExt};
 use std::path::{Path, PathBuf};
+use std::time::UNIX_EPOCH;
 
 use semver::Version;
 use serde::{Deserialize, Serialize};
@@ -20,6 +20,7 @@ use super::archive::{files_under, find_executable, names_in};
 use super::environment::Environment;
 use super::error::{Result, error};
 use super::{Address, Platform, checksum};
+use crate::platform;
 
 const RECEIPT_FORMAT: u32 = 1;
 
@@ -89,6 +90,7 @@ impl Cache {
         for host in names_in(&self.root)? {
             for namespace in names_in(&self.root.join(&host))? {
                 for name in names_in(&self.root.join(&host).join(&namespace))? {
+                    let host = platform::folder_host(&host);
                     if let Ok(address) = format!("{host}/{namespace}/{name}").parse() {
                         entries.extend(self.entries_of(&address)?);
                     }
@@ -116,8 +118,7 @@ impl Cache {
 
 /// Where a cache at `root` keeps a package for this platform.
 pub(super) fn unpacked_folder(root: &Path, address: &Address, version: &Version) -> PathBuf {
-    let below = format!("{version}/{}", Platform::current());
-    address.folder_in(root).join(below)
+    address.folder_in(root).join(version.to_string()).join(Platform::current().to_string())
 }
 
 impl Entry {
@@ -263,7 +264,8 @@ impl Receipt {
 impl FileStamp {
     fn of(path: &Path) -> Result<Self> {
         let metadata = fs_err::metadata(path)?;
-        Ok(Self { size: metadata.len(), modified: metadata.mtime() })
+        let modified = metadata.modified()?.duration_since(UNIX_EPOCH).unwrap_or_default();
+        Ok(Self { size: metadata.len(), modified: modified.as_secs().cast_signed() })
     }
 }
 
@@ -272,11 +274,9 @@ pub(super) fn write_json(path: &Path, content: &impl Serialize) -> io::Result<()
 }
 
 pub(super) fn write_atomically(path: &Path, content: &[u8]) -> io::Result<()> {
-    let mut file = tempfile::Builder::new()
-        .permissions(PermissionsExt::from_mode(0o644))
-        .tempfile_in(path.parent().unwrap_or(path))?;
+    let mut file = platform::temp_file_in(path.parent().unwrap_or(path), platform::PLAIN)?;
     file.write_all(content)?;
-    fs_err::rename(file.into_temp_path().keep()?, path)
+    platform::persist(file, path).map(drop)
 }
 
 fn ignore_missing(result: io::Result<()>) -> Result<()> {

@@ -13,6 +13,7 @@ use super::error::{Error, Result, error};
 use super::hcl::{self, Value};
 use super::source::FilesystemMirror;
 use super::{Address, Event, Events, text_file};
+use crate::platform;
 
 #[derive(Default)]
 pub(super) struct Config {
@@ -134,7 +135,8 @@ impl Config {
                                 .into_iter()
                                 .map(str::to_owned)
                                 .collect(),
-                            folders: plugin_folders(environment),
+                            folders: existing(environment, platform::CREDENTIALS_HELPER_FOLDERS)
+                                .collect(),
                         });
                     }
                 }
@@ -220,7 +222,7 @@ fn files(environment: &Environment, events: Events) -> (Option<PathBuf>, Vec<Pat
         return (Some(file), Vec::new());
     }
     let mut extras = Vec::new();
-    if let Some(folder) = config_folder(environment) {
+    if let Some(folder) = existing(environment, platform::CLI_CONFIG_FOLDERS).next() {
         let names = names_in(&folder).unwrap_or_else(|cause| {
             events(Event::Warning(format!("{cause}. The CLI config files there are ignored")));
             Vec::new()
@@ -228,24 +230,7 @@ fn files(environment: &Environment, events: Events) -> (Option<PathBuf>, Vec<Pat
         let names = names.iter().filter(|it| it.ends_with(".tfrc") || it.ends_with(".tfrc.json"));
         extras.extend(names.map(|name| folder.join(name)));
     }
-    let main =
-        [("HOME", ".tofurc"), ("HOME", ".terraformrc"), ("XDG_CONFIG_HOME", "opentofu/tofurc")];
-    (existing(environment, &main).next(), extras)
-}
-
-/// Where a credentials helper may be.
-fn plugin_folders(environment: &Environment) -> Vec<PathBuf> {
-    let folders = [
-        ("HOME", ".terraform.d/plugins"),
-        ("XDG_DATA_HOME", "opentofu/plugins"),
-        ("XDG_CONFIG_HOME", "opentofu/plugins"),
-    ];
-    existing(environment, &folders).collect()
-}
-
-fn config_folder(environment: &Environment) -> Option<PathBuf> {
-    let folders = [("HOME", ".terraform.d"), ("XDG_CONFIG_HOME", "opentofu")];
-    existing(environment, &folders).next()
+    (existing(environment, platform::CLI_CONFIG_FILES).next(), extras)
 }
 
 /// Those of the paths, each given as a variable and a path below it, that exist.
@@ -258,24 +243,19 @@ fn existing(environment: &Environment, paths: &[(&str, &str)]) -> impl Iterator<
 
 /// The folders that act as mirrors when there is no `provider_installation` block.
 fn implied_mirrors(environment: &Environment) -> Vec<PathBuf> {
-    let home = |below: &str| Some(environment.path("HOME")?.join(below));
     let mut mirrors = vec![PathBuf::from("terraform.d/plugins")];
-    mirrors.extend(home(".terraform.d/plugins"));
-    if cfg!(target_os = "macos") {
-        mirrors.extend(home("Library/Application Support/io.terraform/plugins"));
-        mirrors.push("/Library/Application Support/io.terraform/plugins".into());
-    }
-    let own_data = (environment.path("XDG_DATA_HOME")).or_else(|| home(".local/share"));
-    let shared_data = (environment.get("XDG_DATA_DIRS")).unwrap_or("/usr/local/share:/usr/share");
-    for data in own_data.into_iter().chain(std::env::split_paths(shared_data)) {
-        mirrors.extend(["opentofu/plugins", "terraform/plugins"].map(|below| data.join(below)));
-    }
+    mirrors.extend(platform::provider_folders(|variable| environment.path(variable)));
     mirrors
 }
 
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    const HOME: &str = if cfg!(windows) { "APPDATA" } else { "HOME" };
+    const TOFU: &str = if cfg!(windows) { "tofu.rc" } else { ".tofurc" };
+    const TERRAFORM: &str = if cfg!(windows) { "terraform.rc" } else { ".terraformrc" };
+    const FOLDER: &str = if cfg!(windows) { "terraform.d" } else { ".terraform.d" };
 
     /// Loads a config from a home folder that holds `files`.
     fn load(files: &[(&str, &str)], variables: &[(&str, &str)]) -> Result<Config> {
@@ -286,7 +266,7 @@ mod tests {
             fs_err::write(path, text).unwrap();
         }
         let home = home.path().to_str().unwrap();
-        let variables = [&[("HOME", "~")], variables].concat().into_iter();
+        let variables = [&[(HOME, "~")], variables].concat().into_iter();
         let environment = variables.map(|(name, value)| (name, value.replace('~', home)));
         let mut config = Config::load(&environment.collect(), &|_| {});
         config.failure.take().map_or(Ok(config), Err)
@@ -317,7 +297,7 @@ mod tests {
         let folder = |path: &str| SourceSpec::FilesystemMirror(path.into());
         let network = SourceSpec::NetworkMirror("https://mirror.example/p/".parse().unwrap());
         for text in [hcl, &hcl.replace('\n', "\r\n"), json] {
-            let config = load(&[(".terraformrc", text)], &[]).unwrap();
+            let config = load(&[(TERRAFORM, text)], &[]).unwrap();
             assert_eq!(sources(&config, "random"), [folder("/b"), network.clone()]);
             assert_eq!(
                 sources(&config, "example.com/a/b"),
@@ -334,11 +314,11 @@ mod tests {
     #[test]
     fn files_and_variables_take_precedence_as_in_opentofu() {
         let files = [
-            (".tofurc", r#"plugin_cache_dir = "/$A/${A}x""#),
-            (".terraformrc", r#"plugin_cache_dir = "/terraform""#),
+            (TOFU, r#"plugin_cache_dir = "/$A/${A}x""#),
+            (TERRAFORM, r#"plugin_cache_dir = "/terraform""#),
             ("named", r#"plugin_cache_dir = "/named""#),
             (
-                ".terraform.d/credentials.tfrc.json",
+                &format!("{FOLDER}/credentials.tfrc.json"),
                 r#"{"credentials": {"My-Host.example": {"token": "file"}}}"#,
             ),
         ];
@@ -369,8 +349,8 @@ mod tests {
             ("direct {", "line 1: expected a closing `}`"),
         ] {
             let text = format!("provider_installation {{ {body} }}");
-            let message = load(&[(".tofurc", &text)], &[]).err().unwrap().to_string();
-            assert!(message.contains(".tofurc: "), "{message}");
+            let message = load(&[(TOFU, &text)], &[]).err().unwrap().to_string();
+            assert!(message.contains(&format!("{TOFU}: ")), "{message}");
             assert!(message.contains(cause), "{message}");
         }
     }

@@ -75,8 +75,8 @@ impl Helper {
         let name = format!("terraform-credentials-{}", self.name);
         let Some(program) = self.newest_program(&name)? else {
             events(Event::Warning(format!(
-                "the credentials helper {name} is not in ~/.terraform.d/plugins, so {host} gets no \
-                 token. Install it, or remove the credentials_helper block from your CLI config"
+                "the credentials helper {name} is not in Terraform's plugins folder, so {host} gets \
+                 no token. Install it, or remove the credentials_helper block from your CLI config"
             )));
             return Ok(None);
         };
@@ -105,7 +105,9 @@ impl Helper {
                     && (suffix.is_empty() || suffix.starts_with(['_', '.']))
                     && folder.join(&file).is_file()
                 {
-                    let version = suffix.strip_prefix("_v").and_then(|it| it.split('_').next());
+                    let version = crate::platform::without_exe(suffix)
+                        .strip_prefix("_v")
+                        .and_then(|it| it.split('_').next());
                     found.push((version.and_then(parse_version), folder.join(&file)));
                 }
             }

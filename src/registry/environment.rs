@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 use std::path::PathBuf;
 
-use crate::settings;
+use crate::{platform::variable_name, settings};
 
 pub(super) const NO_DOWNLOADS: &str = "PULUMI_DISABLE_AUTOMATIC_PLUGIN_ACQUISITION";
 
@@ -27,7 +27,7 @@ impl Environment {
     }
 
     pub fn get(&self, name: &str) -> Option<&str> {
-        self.0.get(name).map(String::as_str)
+        self.0.get(&*variable_name(name)).map(String::as_str)
     }
 
     pub fn path(&self, name: &str) -> Option<PathBuf> {
@@ -70,7 +70,7 @@ impl<Name: Into<String>, Value: Into<String>> FromIterator<(Name, Value)> for En
         Self(
             variables
                 .into_iter()
-                .map(|(name, value)| (name.into(), value.into()))
+                .map(|(name, value)| (variable_name(&name.into()).into_owned(), value.into()))
                 .filter(|(_, value): &(String, String)| !value.is_empty())
                 .collect(),
         )

@@ -30,7 +30,6 @@ const FIRST_BACKOFF: Duration = Duration::from_millis(500);
 const MAX_BACKOFF: Duration = Duration::from_secs(30);
 const READ_TIMEOUT: Duration = Duration::from_secs(60);
 const PROGRESS_INTERVAL: Duration = Duration::from_millis(250);
-const SYSTEM_CA_FOLDERS: [&str; 2] = ["/etc/ssl/certs", "/etc/pki/tls/certs"];
 
 pub(super) struct Http<'a> {
     environment: &'a Environment,
@@ -256,7 +255,7 @@ impl<'a> Http<'a> {
         // As in Terraform, a private CA adds to the system's: its registry may link to public hosts.
         let is_set = |name| self.environment.get(name).is_some();
         if is_set("SSL_CERT_FILE") && !is_set("SSL_CERT_DIR") && found.errors.is_empty() {
-            for folder in SYSTEM_CA_FOLDERS.map(Path::new) {
+            for folder in crate::platform::CA_FOLDERS.iter().map(Path::new) {
                 found.certs.extend(load_certs_from_paths(None, Some(folder)).certs);
             }
         }

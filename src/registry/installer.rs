@@ -1,8 +1,6 @@
 //! Installs a provider from the first of: a development override, the cache, Terraform's plugin
 //! cache, the sources.
 
-use std::fs::Permissions;
-use std::os::unix::fs::PermissionsExt;
 use std::path::{Path, PathBuf};
 
 use semver::Version;
@@ -259,7 +257,7 @@ pub(super) fn stage(
     let prefix = address.file_prefix();
     let executable = archive::find_executable(&folder, &prefix)?
         .ok_or_else(|| not_installable(error!("it has no file named {prefix} at its top level")))?;
-    fs_err::set_permissions(&executable, Permissions::from_mode(0o755))?;
+    crate::platform::set_mode(&executable, crate::platform::EXECUTABLE)?;
     Ok(Staged { archive, folder, executable, checksums })
 }
 

@@ -11,8 +11,8 @@ pub(super) fn login(
     environment: &Environment,
     events: Events,
 ) -> Option<(String, String)> {
-    let path =
-        environment.path("NETRC").or_else(|| Some(environment.path("HOME")?.join(".netrc")))?;
+    let (home, name) = crate::platform::NETRC;
+    let path = environment.path("NETRC").or_else(|| Some(environment.path(home)?.join(name)))?;
     if url.scheme() != "https" {
         return None;
     }

@@ -20,6 +20,7 @@ pub struct Header {
 pub struct Parameterization {
     pub base_name: String,
     pub base_version: String,
+    pub base_download_url: Option<String>,
     pub value: Vec<u8>,
 }
 
@@ -35,7 +36,12 @@ impl Header {
         }
         schema.insert("meta", &json!({"moduleFormat": "(.*)(?:/[^/]*)"}));
         schema.insert("language", &self.generator_options());
-        if let Some(Parameterization { base_name, base_version, value }) = &self.parameterization {
+        if let Some(Parameterization { base_name, base_version, base_download_url, value }) =
+            &self.parameterization
+        {
+            if let Some(url) = base_download_url {
+                schema.insert("pluginDownloadURL", url);
+            }
             let parameterization = json!({
                 "baseProvider": {"name": base_name, "version": base_version},
                 "parameter": BASE64_STANDARD.encode(value),

@@ -68,6 +68,7 @@ fn header() -> Header {
         parameterization: Some(Parameterization {
             base_name: "trestle".into(),
             base_version: "1.0.0".into(),
+            base_download_url: None,
             value: b"{}".into(),
         }),
     }

@@ -28,19 +28,13 @@ use std::{
 };
 
 use anyhow::{Context, Result};
-use rustix::fs::{FileType, fstat};
-use tokio::{
-    net::TcpListener,
-    signal::unix::{SignalKind, signal},
-    sync::oneshot,
-    time::timeout,
-};
+use tokio::{net::TcpListener, sync::oneshot, time::timeout};
 
 #[allow(unused_imports)]
 pub use self::forwarding::{Description, describe_original};
 use self::proto::resource_provider_server::ResourceProviderServer;
 pub use self::{log::Log, service::Service, serving::Serving};
-use crate::loader::Installation;
+use crate::{loader::Installation, platform};
 
 /// The engine's own limit.
 const MAX_MESSAGE_SIZE: usize = 400 << 20;
@@ -74,8 +68,7 @@ async fn run(engine_address: Option<String>) -> Result<()> {
         .max_decoding_message_size(MAX_MESSAGE_SIZE)
         .max_encoding_message_size(MAX_MESSAGE_SIZE);
 
-    let mut interrupt = signal(SignalKind::interrupt())?;
-    let mut terminate = signal(SignalKind::terminate())?;
+    let interruption = platform::interruption()?;
     let listener = TcpListener::bind((Ipv4Addr::LOCALHOST, 0)).await;
     let listener = listener.context("cannot listen on 127.0.0.1")?;
     writeln!(io::stdout(), "{}", listener.local_addr()?.port())?;
@@ -85,8 +78,7 @@ async fn run(engine_address: Option<String>) -> Result<()> {
             ended?;
             TIME_AFTER_SIGNAL
         }
-        _ = interrupt.recv() => TIME_AFTER_SIGNAL,
-        _ = terminate.recv() => TIME_AFTER_SIGNAL,
+        () = interruption => TIME_AFTER_SIGNAL,
         () = engine_death(), if is_launched_by_engine => TIME_AFTER_ENGINE,
     };
     // A provider that has not exited by then is killed when this process exits.
@@ -96,8 +88,7 @@ async fn run(engine_address: Option<String>) -> Result<()> {
 
 /// Waits for stdin to close, which is the only sign that the engine has died.
 async fn engine_death() {
-    let kind = fstat(io::stdin()).map(|stat| FileType::from_raw_mode(stat.st_mode));
-    if kind != Ok(FileType::Fifo) {
+    if !platform::is_stdin_a_pipe() {
         return future::pending().await;
     }
     let (alive, death) = oneshot::channel::<()>();

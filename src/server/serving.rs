@@ -103,6 +103,7 @@ impl Serving {
         (!self.installation.is_wrapped()).then(|| Parameterization {
             base_name: self.installation.name.clone(),
             base_version: self.installation.version.clone(),
+            base_download_url: self.installation.download_url(),
             value: bridge.package().to_value(),
         })
     }

@@ -6,12 +6,12 @@ use std::{
     sync::{Arc, Once},
 };
 
-use fs_err::{File, OpenOptions, os::unix::fs::OpenOptionsExt};
+use fs_err::File;
 use tracing::level_filters::LevelFilter;
 use tracing_subscriber::{filter::Targets, fmt, layer::SubscriberExt};
 
 use super::Log;
-use crate::{bridge::Notice, pulumi::Urn, secrecy::scrub, settings};
+use crate::{bridge::Notice, platform, pulumi::Urn, secrecy::scrub, settings};
 
 pub fn follow_tf_log(log: &Log) {
     let [ours, providers] = ["TF_LOG_CORE", "TF_LOG_PROVIDER"].map(level);
@@ -19,7 +19,7 @@ pub fn follow_tf_log(log: &Log) {
         return;
     }
     let file = settings::path("TF_LOG_PATH").and_then(|path| {
-        let file = OpenOptions::new().create(true).append(true).mode(0o600).open(path);
+        let file = platform::open_options(platform::PRIVATE).create(true).append(true).open(path);
         file.inspect_err(|error| warn_unwritable(log, error)).ok()
     });
     let sink = Arc::new(Sink { file, log: log.clone(), warned: Once::new() });

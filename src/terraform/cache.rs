@@ -9,7 +9,6 @@ use std::{
     ffi::OsString,
     fs::{self, File},
     io::{self, BufRead, BufReader, BufWriter, Read, Seek, Write},
-    os::unix::fs::{MetadataExt, PermissionsExt},
     path::{Path, PathBuf},
     sync::Arc,
     time::Duration,
@@ -20,6 +19,7 @@ use serde::{Deserialize, Serialize};
 use sha2::{Digest, Sha256};
 
 use super::catalog::{Body, Comparison, Schemas, Section, Traits};
+use crate::platform::{self, Stamp};
 
 /// Its name includes the version of the format.
 const FOLDER: &str = "schemas-v1";
@@ -37,16 +37,8 @@ const MAX_HEADER_SIZE: u64 = 16 * 1024 * 1024;
 pub struct Slot {
     folder: PathBuf,
     file: PathBuf,
+    /// Hashing the binary would cost most of what the cache saves.
     stamp: Stamp,
-}
-
-/// Changes whenever the binary does. Hashing the binary would cost most of what the cache saves.
-#[derive(Clone, PartialEq, Serialize, Deserialize)]
-struct Stamp {
-    size: u64,
-    inode: u64,
-    modified: (i64, i64),
-    changed: (i64, i64),
 }
 
 #[derive(Serialize, Deserialize)]
@@ -70,17 +62,10 @@ impl Slot {
     pub fn new(cache_dir: &Path, executable: &Path) -> Option<Self> {
         let executable = executable.canonicalize().ok()?;
         let stat = executable.metadata().ok().filter(fs::Metadata::is_file)?;
-        let mut magic = [0; 2];
-        File::open(&executable).and_then(|mut file| file.read_exact(&mut magic)).ok()?;
-        if magic == *b"#!" {
+        if platform::is_script(&executable).ok()? {
             return None;
         }
-        let stamp = Stamp {
-            size: stat.size(),
-            inode: stat.ino(),
-            modified: (stat.mtime(), stat.mtime_nsec()),
-            changed: (stat.ctime(), stat.ctime_nsec()),
-        };
+        let stamp = Stamp::of(&stat);
         let folder = cache_dir.join(FOLDER);
         let mut key = executable.into_os_string();
         key.extend(switches(env::vars_os()));
@@ -162,10 +147,8 @@ impl Slot {
 
         fs::create_dir_all(&self.folder)?;
         remove_abandoned_files(&self.folder);
-        let partial = tempfile::Builder::new()
-            .prefix(PARTIAL)
-            .permissions(fs::Permissions::from_mode(0o644))
-            .tempfile_in(&self.folder)?;
+        let partial =
+            platform::temp_builder(platform::PLAIN).prefix(PARTIAL).tempfile_in(&self.folder)?;
         let mut writer = Summed::new(BufWriter::with_capacity(BUFFER_SIZE, partial));
         serde_json::to_writer(&mut writer, &header)?;
         writer.write_all(b"\n")?;
@@ -173,7 +156,7 @@ impl Slot {
             writer.write_all(&body.read()?)?;
         }
         writer.write_all(&writer.checksum())?;
-        Ok(writer.inner.into_inner()?.persist(&self.file)?)
+        platform::persist(writer.inner.into_inner()?, &self.file)
     }
 }
 

@@ -1,6 +1,11 @@
 //! A provider's schemas, kept as the bytes that it sent.
 
-use std::{collections::BTreeMap, fs::File, io, os::unix::fs::FileExt, sync::Arc};
+use std::{
+    collections::BTreeMap,
+    fs::File,
+    io::{self, Read},
+    sync::Arc,
+};
 
 use bytes::Bytes;
 use itertools::{EitherOrBoth, Itertools};
@@ -214,7 +219,7 @@ impl Body {
             Self::Held(bytes) => Ok(bytes.clone()),
             Self::Stored { file, offset, length } => {
                 let mut bytes = vec![0; *length];
-                file.read_exact_at(&mut bytes, *offset)?;
+                crate::platform::read_from(file, *offset).read_exact(&mut bytes)?;
                 Ok(bytes.into())
             }
             Self::Unrecorded => Err(io::ErrorKind::NotFound.into()),

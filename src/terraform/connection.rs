@@ -9,10 +9,7 @@ use std::{
 
 use bytes::Bytes;
 use prost::Message;
-use tokio::{
-    net::{TcpStream, UnixStream},
-    time::timeout,
-};
+use tokio::{net::TcpStream, time::timeout};
 use tonic::{Code, Status};
 
 use super::{
@@ -25,7 +22,7 @@ use super::{
     tls::Identity,
     wire,
 };
-use crate::provider::Failure;
+use crate::{platform, provider::Failure};
 
 const START_LIMIT: Duration = Duration::from_secs(60);
 /// How long to wait for a provider that is expected to exit.
@@ -164,7 +161,7 @@ async fn start(executable: &Path) -> io::Result<(Process, Protocol, Channel)> {
 
 async fn connect(handshake: &Handshake, identity: Option<&Identity>) -> io::Result<Channel> {
     let stream: Box<dyn Stream> = match &handshake.address {
-        Address::Unix(path) => Box::new(UnixStream::connect(path).await?),
+        Address::Unix(path) => Box::new(platform::connect_socket(path).await?),
         Address::Tcp(address) => {
             let stream = TcpStream::connect(address).await?;
             stream.set_nodelay(true)?;
@@ -199,7 +196,7 @@ async fn drain_printing(channel: Channel) {
     drop(channel.call("/plugin.GRPCStdio/StreamStdio", Bytes::new(), &mut log).await);
 }
 
-#[cfg(test)]
+#[cfg(all(test, unix))]
 mod tests {
     use super::*;
 

@@ -6,13 +6,12 @@ use std::{env, path::Path};
 use tokio::process::Command;
 
 use super::output;
+use crate::platform;
 
 const MAGIC_COOKIE: &str = "d602bf8f470bc67ca7faa0386276bbdd4330efaf76d1a219cb4d6991ca9872b2";
 
 /// Where go-plugin makes its socket, in place of the temporary folder.
 const SOCKET_FOLDER: &str = "PLUGIN_UNIX_SOCKET_DIR";
-/// A socket's path has room for 103 bytes, of which go-plugin's file name takes 17.
-const MAX_SOCKET_FOLDER_LENGTH: usize = 86;
 
 /// The SDKs log at trace level unless told otherwise, which halves a provider's speed.
 const SDK_LOG_LEVELS: [&str; 5] = [
@@ -32,13 +31,15 @@ pub fn command(executable: &Path, certificate: &str) -> Command {
         .env("TF_PLUGIN_MAGIC_COOKIE", MAGIC_COOKIE)
         .env("PLUGIN_PROTOCOL_VERSIONS", "5,6")
         .env("PLUGIN_CLIENT_CERT", certificate)
+        // The TCP ports from which a provider on Windows chooses.
+        .envs([("PLUGIN_MIN_PORT", "10000"), ("PLUGIN_MAX_PORT", "25000")])
         .env_remove("PLUGIN_MULTIPLEX_GRPC");
     // The provider's children inherit the variable, and one may start plugins of its own. So it
     // names a folder that outlives the provider.
-    if env::temp_dir().as_os_str().len() > MAX_SOCKET_FOLDER_LENGTH
+    if let Some(folder) = platform::spare_socket_folder()
         && env::var_os(SOCKET_FOLDER).is_none()
     {
-        command.env(SOCKET_FOLDER, "/tmp");
+        command.env(SOCKET_FOLDER, folder);
     }
     if !output::is_logged() {
         let levels = SDK_LOG_LEVELS.map(String::from).into_iter().chain(own_log_level(executable));
@@ -50,6 +51,7 @@ pub fn command(executable: &Path, certificate: &str) -> Command {
 /// The stack's whole config, and the keys to its secrets and its backend.
 fn is_withheld(name: &str) -> bool {
     const WORDS: [&str; 6] = ["CONFIG", "TOKEN", "PASSPHRASE", "PASSWORD", "SECRET", "BACKEND_URL"];
+    let name = platform::variable_name(name);
     name.starts_with("PULUMI_") && WORDS.iter().any(|word| name.contains(word))
 }
 

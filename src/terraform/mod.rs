@@ -13,7 +13,6 @@ mod handshake;
 mod method;
 mod origin;
 mod output;
-mod platform;
 mod process;
 mod recording;
 mod salvage;

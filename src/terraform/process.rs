@@ -13,10 +13,8 @@ use tokio::{
     time::timeout,
 };
 
-use super::{
-    output::{self, Tail},
-    platform,
-};
+use super::output::{self, Tail};
+use crate::platform;
 
 /// How long a dead provider's stderr may stay open, held by a process that it started.
 const STDERR_GRACE: Duration = Duration::from_millis(500);

@@ -4,15 +4,16 @@
 use std::{
     cell::Cell,
     fs::File,
-    io::{self, BufRead, BufReader, Read, Seek},
+    io::{self, BufRead, BufReader, Read},
     ops::Range,
-    os::unix::fs::FileExt,
     path::Path,
 };
 
 use anyhow::{Context, Error, Result, anyhow, bail};
 use serde::Deserialize;
 use serde_json::Value as Json;
+
+use crate::platform::{self, ReadFrom};
 
 use crate::cty::MAX_DEPTH;
 
@@ -58,27 +59,17 @@ impl Source {
         Ok(Self { name, file, has_warned: Cell::new(false) })
     }
 
-    /// Reads from the start of the file. Passes share the file's offset, so they must not overlap.
+    /// Reads from the start of the file.
     pub(super) fn entries(&self) -> Result<impl Iterator<Item = Result<Entry>>> {
-        (&self.file).rewind()?;
-        let input = BufReader::with_capacity(1 << 16, &self.file);
+        let input = BufReader::with_capacity(1 << 16, platform::read_from(&self.file, 0));
         let mut scanner = Scanner { source: self, input, line: 1, offset: 0 };
         Ok(std::iter::from_fn(move || scanner.next_entry().transpose()))
     }
 
-    /// Copies the bytes in `span`, stopping at the end of the file. It is safe during a pass.
-    pub(super) fn copy(&self, mut span: Range<u64>, out: &mut impl io::Write) -> io::Result<()> {
-        let mut buffer = [0; 1 << 13];
-        loop {
-            let wanted = (span.end - span.start).min(buffer.len() as u64) as usize;
-            match self.file.read_at(&mut buffer[..wanted], span.start)? {
-                0 => return Ok(()),
-                length => {
-                    out.write_all(&buffer[..length])?;
-                    span.start += length as u64;
-                }
-            }
-        }
+    /// Copies the bytes in `span`, stopping at the end of the file.
+    pub(super) fn copy(&self, span: Range<u64>, out: &mut impl io::Write) -> io::Result<()> {
+        let mut bytes = platform::read_from(&self.file, span.start).take(span.end - span.start);
+        io::copy(&mut bytes, out).map(drop)
     }
 
     /// An error about one line. `problem` completes the sentence "line 3 ...".
@@ -89,7 +80,7 @@ impl Source {
 
 struct Scanner<'a> {
     source: &'a Source,
-    input: BufReader<&'a File>,
+    input: BufReader<ReadFrom<'a>>,
     line: u64,
     offset: u64,
 }

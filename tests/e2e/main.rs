@@ -21,6 +21,7 @@ mod packages;
 mod protocols;
 mod provider_results;
 mod registry;
+mod releases;
 mod replacements;
 mod schemas;
 mod sdks;

@@ -7,9 +7,11 @@ use fs_err as fs;
 use tempfile::TempDir;
 
 use super::*;
+use crate::platform::{CLI_CONFIG_FILES, portable_path};
 use crate::registry::environment::NO_DOWNLOADS;
 use crate::registry::export;
 
+const HOME: &str = CLI_CONFIG_FILES[0].0;
 const EXECUTABLE: &str = "terraform-provider-widget_v1";
 
 /// A home folder whose CLI config names the mirror `mirror` and nothing else.
@@ -26,9 +28,8 @@ fn widget() -> Address {
 impl Home {
     fn new() -> Self {
         let folder = tempfile::tempdir().unwrap();
-        let root = folder.path().display().to_string();
-        let variables =
-            BTreeMap::from([("PULUMI_HOME", format!("{root}/.pulumi")), ("HOME", root)]);
+        let root = portable_path(folder.path().to_str().unwrap());
+        let variables = BTreeMap::from([("PULUMI_HOME", format!("{root}/.pulumi")), (HOME, root)]);
         let home = Self { folder, variables, warnings: RefCell::default() };
         home.configure(r#"filesystem_mirror { path = "~/mirror" }"#);
         home
@@ -39,8 +40,12 @@ impl Home {
     }
 
     fn configure(&self, methods: &str) {
-        let methods = methods.replace('~', &self.variables["HOME"]);
-        fs::write(self.path(".tofurc"), format!("provider_installation {{ {methods} }}")).unwrap();
+        let methods = methods.replace('~', &self.variables[HOME]);
+        fs::write(
+            self.path(CLI_CONFIG_FILES[0].1),
+            format!("provider_installation {{ {methods} }}"),
+        )
+        .unwrap();
     }
 
     /// Writes an unpacked package below `root`, and returns its folder.
@@ -108,7 +113,8 @@ fn the_newest_match_is_taken_from_either_layout() {
     {
         let executable = home.resolve(constraint).unwrap().executable;
         assert!(executable.starts_with(home.path(".pulumi/dynamic_tf_plugins")));
-        assert_eq!(fs::metadata(&executable).unwrap().permissions().mode() & 0o777, 0o755);
+        #[cfg(unix)]
+        assert_eq!(crate::platform::mode(&executable).unwrap() & 0o777, 0o755);
         assert_eq!(fs::read_to_string(executable).unwrap(), content);
     }
     assert_fails(home.resolve("> 2"), "The newest there: 2.0.0-rc1, 1.10.0, 1.2.0");

@@ -1,10 +1,9 @@
 //! Writes a recording. An error ends the recording, and never the run.
 
 use std::{
-    fs::{File, OpenOptions},
+    fs::File,
     hash::BuildHasher,
     io::{self, BufRead, BufReader, Write},
-    os::unix::fs::OpenOptionsExt,
     path::Path,
     sync::Mutex,
     time::SystemTime,
@@ -20,6 +19,7 @@ use super::{
     line::{Call, Contents, FORMAT, Line, Names, UsedSchema, pack},
     readable::{self, Side},
 };
+use crate::platform;
 use crate::{
     provider::Failure,
     terraform::{
@@ -120,8 +120,8 @@ impl Recorder {
 
 impl Log {
     fn open(path: &Path) -> io::Result<Self> {
-        let file =
-            OpenOptions::new().read(true).append(true).create(true).mode(0o600).open(path)?;
+        let mut options = platform::open_options(platform::PRIVATE);
+        let file = options.read(true).append(true).create(true).options().open(path)?;
         let mut written = HashSet::default();
         // Reading a pipe or a terminal would wait for ever.
         if file.metadata()?.is_file() {

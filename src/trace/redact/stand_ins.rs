@@ -2,7 +2,6 @@
 //! to test a guess on another.
 
 use std::{
-    fs::File,
     io::{self, Read, Write},
     path::Path,
 };
@@ -42,7 +41,9 @@ impl StandIns {
     }
 
     pub fn random() -> io::Result<Self> {
-        Self::read(File::open("/dev/urandom")?)
+        let mut key = [0; 32];
+        getrandom::fill(&mut key)?;
+        Ok(Self { key })
     }
 
     fn read(mut source: impl Read) -> io::Result<Self> {

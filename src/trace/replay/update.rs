@@ -9,7 +9,10 @@ use anyhow::{Context, Result};
 use serde_json::Value as Json;
 use tempfile::NamedTempFile;
 
-use crate::trace::reader::{Entry, Source};
+use crate::{
+    platform,
+    trace::reader::{Entry, Source},
+};
 
 pub struct Update<'a> {
     trace: &'a Source,
@@ -44,7 +47,7 @@ impl<'a> Update<'a> {
     pub fn finish(mut self) -> Result<()> {
         if self.count > 0 {
             self.trace.copy(self.offset..u64::MAX, &mut self.draft)?;
-            self.draft.into_inner()?.persist(&self.path)?;
+            platform::persist(self.draft.into_inner()?, &self.path)?;
         }
         Ok(())
     }

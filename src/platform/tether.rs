@@ -7,7 +7,10 @@ use tokio::process::{Child, Command};
 
 /// Must be kept for as long as the child runs.
 pub struct Tether {
+    #[cfg(unix)]
     _watchdog: Option<Child>,
+    #[cfg(windows)]
+    _job: win32job::Job,
 }
 
 /// The kernel kills the child when the calling *thread* ends.
@@ -27,7 +30,26 @@ pub fn spawn_tethered(command: &mut Command) -> io::Result<(Child, Tether)> {
     Ok((command.spawn()?, Tether { _watchdog: None }))
 }
 
-#[cfg(not(target_os = "linux"))]
+/// Windows kills a job's processes when its last handle closes. As on the other systems, what the
+/// child itself starts is not tied.
+#[cfg(windows)]
+pub fn spawn_tethered(command: &mut Command) -> io::Result<(Child, Tether)> {
+    let mut limits = win32job::ExtendedLimitInfo::new();
+    limits.limit_kill_on_job_close().limit_silent_breakaway_ok();
+    let job = win32job::Job::create_with_limit_info(&limits)?;
+    let mut child = command.spawn()?;
+    // A child that has exited already cannot be assigned.
+    if let Some(handle) = child.raw_handle()
+        && let Err(error) = job.assign_process(handle as isize)
+        && child.try_wait()?.is_none()
+    {
+        child.start_kill()?;
+        return Err(error.into());
+    }
+    Ok((child, Tether { _job: job }))
+}
+
+#[cfg(all(unix, not(target_os = "linux")))]
 pub fn spawn_tethered(command: &mut Command) -> io::Result<(Child, Tether)> {
     let child = command.spawn()?;
     let watchdog = child.id().map(watchdog).transpose()?;
@@ -36,7 +58,7 @@ pub fn spawn_tethered(command: &mut Command) -> io::Result<(Child, Tether)> {
 
 /// A shell that kills `pid` when its input closes, as it does when this process ends. Dropping it
 /// kills the shell first, so a reused `pid` is safe.
-#[cfg(any(test, not(target_os = "linux")))]
+#[cfg(all(unix, any(test, not(target_os = "linux"))))]
 fn watchdog(pid: u32) -> io::Result<Child> {
     use std::process::Stdio;
 
@@ -50,7 +72,7 @@ fn watchdog(pid: u32) -> io::Result<Child> {
         .spawn()
 }
 
-#[cfg(test)]
+#[cfg(all(test, unix))]
 mod tests {
     use std::os::unix::process::ExitStatusExt;
 
