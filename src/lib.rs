@@ -10,6 +10,8 @@ mod ignore;
 #[doc(hidden)]
 pub mod internals;
 mod loader;
+#[allow(dead_code, unused_imports)]
+mod mapping;
 mod package;
 mod plan;
 mod platform;
@@ -24,6 +26,7 @@ mod settings;
 mod state;
 mod terraform;
 mod trace;
+#[allow(dead_code, unused_imports)]
 mod translate;
 
 pub use cli::run;

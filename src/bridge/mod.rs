@@ -17,6 +17,7 @@ use tokio::sync::OnceCell;
 use self::{
     operations::ephemeral::Leases,
     shared::{
+        mapped::Original,
         memory::Memory,
         resource::{Configured, ResourceType},
     },
@@ -76,6 +77,8 @@ pub struct Bridge {
     package: Package,
     provider: Arc<dyn Provider>,
     settings: Settings,
+    /// The static provider that this one stands in for.
+    original: Option<Original>,
     declared: OnceCell<Declared>,
     /// Takes the place of `declared`, if that came from a stale cache.
     corrected: OnceCell<Declared>,
@@ -102,6 +105,7 @@ impl Bridge {
             package,
             provider,
             settings,
+            original: None,
             declared: OnceCell::new(),
             corrected: OnceCell::new(),
             types: Mutex::default(),
@@ -146,6 +150,9 @@ impl Bridge {
     }
 
     fn declare(&self, catalog: Arc<dyn Catalog>) -> Declared {
+        if let Some(naming) = self.mapped_naming() {
+            return Declared { naming, catalog };
+        }
         let exposes = |name: &str| self.package.exposes(name);
         Declared { naming: Naming::new(&self.package.name, &*catalog, &exposes), catalog }
     }

@@ -104,6 +104,9 @@ impl Place<'_> {
         if let Shape::One { object, .. } = shape {
             return self.only_block().findings(&Shape::Object(object.clone()));
         }
+        if let Shape::Item { element, .. } = shape {
+            return self.only_block().findings(element);
+        }
         (self.prior, self.planned) = (self.prior.untyped(), self.planned.untyped());
         if self.prior == self.planned {
             return Vec::new();

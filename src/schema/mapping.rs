@@ -171,6 +171,8 @@ fn shape_node(shape: &Shape, is_nested: bool) -> Node<'_> {
         }
         Shape::List(item) | Shape::Set(item) => (LIST, inner(item)),
         Shape::One { object, .. } => (LIST, Some(Element::Resource(nodes(object)))),
+        Shape::Item { element, .. } => (LIST, inner(element)),
+        Shape::Retyped { terraform, .. } => return shape_node(terraform.shape(), is_nested),
         Shape::Map(item) => (MAP_OR_OBJECT, inner(item)),
         Shape::Object(object) => (MAP_OR_OBJECT, Some(Element::Resource(nodes(object)))),
     };

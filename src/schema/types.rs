@@ -60,7 +60,7 @@ impl<'a> Types<'a> {
         object: &'o Object,
         usage: impl Fn(&Field) -> Usage,
     ) -> Vec<Property<'o>> {
-        let backwards = object.fields.iter().rev().map(|it| self.property(owner, it, usage(it)));
+        let backwards = object.shown_fields().rev().map(|it| self.property(owner, it, usage(it)));
         let mut properties: Vec<_> = backwards.collect();
         properties.reverse();
         properties
@@ -101,6 +101,7 @@ impl<'a> Types<'a> {
             Shape::Number => TypeSpec::Primitive("number"),
             Shape::Bool => TypeSpec::Primitive("boolean"),
             Shape::Dynamic => TypeSpec::Any,
+            Shape::Item { .. } | Shape::Retyped { .. } => self.spec(shape.as_shown(), name, usage),
             Shape::Tuple(_) => TypeSpec::Array(TypeSpec::Any.into()),
             Shape::List(element) | Shape::Set(element) => {
                 TypeSpec::Array(self.spec(element, name, usage).into())

@@ -8,7 +8,9 @@ use serde_json::{Map, Value as Json};
 use crate::{
     cty::{Type, Value, json},
     pulumi::{Properties, Property, is_internal, unescape_key, unescape_string},
-    translate::{Field, Object, Shape, singular, snake_case, to_value_lenient},
+    translate::{
+        Field, Object, Scalar, Shape, lists_defaults, singular, snake_case, to_value_lenient,
+    },
 };
 
 pub(super) fn state(outputs: &Properties, object: &Object) -> Map<String, Json> {
@@ -30,7 +32,8 @@ pub(super) fn state(outputs: &Properties, object: &Object) -> Map<String, Json> 
 fn field_for<'a>(name: &str, object: &'a Object) -> Option<&'a Field> {
     object.by_name(name).or_else(|| {
         let snake = snake_case(name);
-        let is_flattened = |field: &&Field| matches!(field.shape, Shape::One { .. });
+        let is_flattened =
+            |field: &&Field| matches!(field.shape, Shape::One { .. } | Shape::Item { .. });
         let as_singular = || object.by_terraform_name(&singular(&snake)).filter(is_flattened);
         object.by_terraform_name(&snake).or_else(as_singular)
     })
@@ -46,6 +49,19 @@ fn member(output: &Property, field: &Field) -> Json {
 
 fn value(output: &Property, shape: &Shape) -> Json {
     match (output.plain(), shape) {
+        (
+            Property::Number(_) | Property::Bool(_),
+            Shape::Retyped { terraform: Scalar::String, .. },
+        ) => verbatim(output).to_string().into(),
+        (Property::String(text), Shape::Retyped { terraform: Scalar::Number, .. }) => {
+            text.parse().map_or_else(|_| verbatim(output), Json::Number)
+        }
+        (single, Shape::Item { element, .. })
+            if !matches!(single, Property::Array(_))
+                || matches!(**element, Shape::List(_) | Shape::Set(_)) =>
+        {
+            [value(output, element)].into()
+        }
         (Property::Object(entries), Shape::Object(object)) => state(entries, object).into(),
         (Property::Object(entries), Shape::One { object, .. }) => [state(entries, object)].into(),
         (Property::Object(_), Shape::List(element) | Shape::Set(element)) => {
@@ -53,6 +69,7 @@ fn value(output: &Property, shape: &Shape) -> Json {
         }
         (Property::Object(entries), Shape::Map(element)) => entries
             .iter()
+            .filter(|(key, entry)| !lists_defaults(key, entry, element))
             .map(|(key, entry)| (unescape_key(key).to_string(), value(entry, element)))
             .collect(),
         (Property::Array(items), Shape::Object(object) | Shape::One { object, .. }) => {

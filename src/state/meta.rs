@@ -33,6 +33,19 @@ impl Meta {
         Some(if has_private { meta.into_secret() } else { meta })
     }
 
+    /// As a static provider writes it for the legacy SDK: the private JSON itself, which holds only
+    /// timeouts and the schema version.
+    pub fn write_for_legacy_sdk(&self) -> Option<Property> {
+        let Ok(mut entries) = serde_json::from_slice::<Map<String, Json>>(&self.private) else {
+            return self.write();
+        };
+        // An upgrade leaves the old version in the private JSON.
+        entries.remove(VERSION);
+        entries
+            .extend((self.version != 0).then(|| (VERSION.into(), self.version.to_string().into())));
+        (!entries.is_empty()).then(|| Json::Object(entries).to_string().as_str().into())
+    }
+
     pub fn read(stored: &Property) -> Option<Self> {
         let mut entries: Map<String, Json> = serde_json::from_str(stored.as_str()?).ok()?;
         let version = match entries.remove(VERSION) {

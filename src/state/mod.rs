@@ -11,6 +11,8 @@ mod record;
 mod written;
 
 #[cfg(test)]
+mod static_tests;
+#[cfg(test)]
 mod tests;
 
 use std::collections::BTreeSet;
@@ -41,10 +43,28 @@ const KEYS: [&str; 4] = [RECORD_KEY, TAINT_KEY, META_KEY, DELTA_KEY];
 
 /// Adds to `outputs` all that is needed to get `record` back, and what the Go bridge needs.
 pub fn store(outputs: &mut Properties, record: Record, tainted: bool) -> Result<(), Fault> {
+    store_with(outputs, record, tainted, Meta::write)
+}
+
+/// Like [`store`], with what a static provider needs for a type on the legacy SDK.
+pub fn store_for_legacy_sdk(
+    outputs: &mut Properties,
+    record: Record,
+    tainted: bool,
+) -> Result<(), Fault> {
+    store_with(outputs, record, tainted, Meta::write_for_legacy_sdk)
+}
+
+fn store_with(
+    outputs: &mut Properties,
+    record: Record,
+    tainted: bool,
+    write_meta: fn(&Meta) -> Option<Property>,
+) -> Result<(), Fault> {
     let meta = Meta { version: record.state.version, private: record.private.clone() };
     let written = Format1::new(record, outputs).map_err(|_| Fault::new("is not JSON"))?;
     outputs.insert(RECORD_KEY.into(), secret_json(&written));
-    outputs.extend(meta.write().map(|meta| (META_KEY.into(), meta)));
+    outputs.extend(write_meta(&meta).map(|meta| (META_KEY.into(), meta)));
     outputs.extend(tainted.then(|| (TAINT_KEY.into(), Property::Bool(true))));
     Ok(())
 }
@@ -171,6 +191,11 @@ impl Stored {
         let version = self.version();
         let mut state =
             self.recovered.clone().unwrap_or_else(|| guess::state(&self.outputs, object));
+        // A delta has the names of the schema that a static provider has patched.
+        for field in object.fields.iter().filter(|it| it.terraform_name != it.mapped_name()) {
+            let renamed = state.remove(field.mapped_name());
+            state.extend(renamed.map(|value| (field.terraform_name.to_string(), value)));
+        }
         if let Some(partial) = &self.record {
             let exact: Map<_, _> = json::parse(partial.state.json.as_bytes()).unwrap_or_default();
             if version == current {

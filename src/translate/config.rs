@@ -15,7 +15,7 @@ use crate::{
 pub fn decode_config(config: &mut Properties, object: &Object) {
     for (name, setting) in config {
         let Some(field) = object.by_name(name) else { continue };
-        let mut decoded = match (setting.as_str(), &field.shape) {
+        let mut decoded = match (setting.as_str(), field.shape.as_shown()) {
             (None, _) | (_, Shape::String) => continue,
             (Some(""), Shape::Bool) => Property::Bool(false),
             (Some(""), Shape::Number) => Property::Number(0.0),

@@ -12,6 +12,8 @@ mod to_terraform;
 mod written_set;
 
 #[cfg(test)]
+pub mod mapped_tests;
+#[cfg(test)]
 mod tests;
 
 pub use config::{decode_config, encode_config};
@@ -23,6 +25,7 @@ pub use paths::{field_at, property_path};
 pub use python_names::{accept_python_arguments, accept_python_parameters};
 pub use to_pulumi::{Loss, losses, to_property, to_pulumi};
 pub use to_terraform::{
-    Misfit, terraform_key, to_terraform, to_terraform_lenient, to_value, to_value_lenient,
+    DEFAULTS_KEY, Misfit, lists_defaults, terraform_key, to_terraform, to_terraform_lenient,
+    to_value, to_value_lenient,
 };
 pub use written_set::WrittenSet;

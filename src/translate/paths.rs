@@ -40,6 +40,7 @@ pub fn field_at<'a>(object: &'a Object, path: &[Step]) -> Option<&'a Field> {
 pub(super) fn step_into(shape: &Shape, step: &Step) -> (Option<Segment>, Shape) {
     match (shape, step) {
         (Shape::One { object, .. }, Step::Index(_)) => (None, Shape::Object(Arc::clone(object))),
+        (Shape::Item { element, .. }, _) => (None, Shape::clone(element)),
         (Shape::Object(object) | Shape::One { object, .. }, _) => {
             let (segment, inner) = step_into_object(object, step);
             (Some(segment), inner)
@@ -64,6 +65,7 @@ impl Shape {
     pub fn element_at(&self, index: usize) -> &Self {
         match self {
             Self::List(element) | Self::Set(element) | Self::Map(element) => element,
+            Self::Item { element, .. } => element,
             Self::Tuple(elements) => elements.get(index).unwrap_or(&Self::Dynamic),
             _ => &Self::Dynamic,
         }

@@ -2,15 +2,15 @@
 
 use std::sync::Arc;
 
-use super::{Object, Shape, paths::step_into};
+use super::{Object, Scalar, Shape, paths::step_into};
 use crate::{
-    cty::{Step, Value},
+    cty::{Number, Step, Value},
     pulumi::{Properties, Property, PropertyPath, escape_key, escape_string},
 };
 
 /// Null members are left out. An unknown object gives an unknown for each member.
 pub fn to_pulumi(value: &Value, object: &Object) -> Properties {
-    (object.fields.iter())
+    (object.shown_fields())
         .map(|field| {
             (field.name.clone(), to_property(value.get(&field.terraform_name), &field.shape))
         })
@@ -22,6 +22,10 @@ pub fn to_property(value: &Value, shape: &Shape) -> Property {
     match (value, shape) {
         (Value::Null, _) => Property::Null,
         (Value::Unknown, _) => Property::Unknown,
+        (_, Shape::Retyped { pulumi, .. }) => {
+            to_property(retyped(value, *pulumi).as_ref().unwrap_or(value), &Shape::Dynamic)
+        }
+        (_, Shape::Item { element, .. }) => to_property(value.at(0), element),
         (Value::Bool(flag), _) => Property::Bool(*flag),
         (Value::Number(number), _) => Property::Number(number.to_f64().clamp(f64::MIN, f64::MAX)),
         (Value::String(text), _) => Property::String(escape_string(text)),
@@ -43,6 +47,22 @@ pub fn to_property(value: &Value, shape: &Shape) -> Property {
     }
 }
 
+/// Nothing, if the value has no such form and so stays as it is.
+fn retyped(value: &Value, scalar: Scalar) -> Option<Value> {
+    Some(match (value, scalar) {
+        (Value::Number(number), Scalar::String) => Value::string(&number.to_string()),
+        // A provider uses a string for a number or a boolean so that it can be unset.
+        (Value::String(text), Scalar::Number | Scalar::Bool) if text.is_empty() => Value::Null,
+        (Value::String(text), Scalar::Number) => Value::Number(Number::parse(text)?),
+        (Value::String(text), Scalar::Bool) => match &*text.to_ascii_lowercase() {
+            "true" | "t" | "1" => Value::Bool(true),
+            "false" | "f" | "0" => Value::Bool(false),
+            _ => return None,
+        },
+        _ => return None,
+    })
+}
+
 /// A way in which the Pulumi form of a value differs from the provider's value.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Loss {
@@ -61,7 +81,7 @@ pub fn losses(value: &Value, object: &Arc<Object>) -> Vec<(PropertyPath, Loss)> 
         path.0.insert(0, crate::pulumi::Segment::Key(field.name.clone()));
         Some((path, loss))
     };
-    object.fields.iter().filter_map(in_field).collect()
+    object.shown_fields().filter_map(in_field).collect()
 }
 
 fn first_loss(value: &Value, shape: &Shape) -> Option<(PropertyPath, Loss)> {
@@ -72,10 +92,11 @@ fn first_loss(value: &Value, shape: &Shape) -> Option<(PropertyPath, Loss)> {
         Some((path, loss))
     };
     match (value.untyped(), shape) {
+        (Value::Number(_), Shape::Retyped { .. }) => None,
         (Value::Number(number), _) if !number.survives_f64() => {
             Some((PropertyPath::default(), Loss::Precision))
         }
-        (_, Shape::One { .. }) if value.elements().len() > 1 => {
+        (_, Shape::One { .. } | Shape::Item { .. }) if value.elements().len() > 1 => {
             Some((PropertyPath::default(), Loss::ExtraItems))
         }
         (Value::String(text), _) if escape_string(text).len() > text.len() => {

@@ -15,6 +15,9 @@ use crate::{
     },
 };
 
+/// Where a static provider's Check lists the inputs that it filled in.
+pub const DEFAULTS_KEY: &str = "__defaults";
+
 /// A part of a value that does not fit the schema.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Misfit {
@@ -56,6 +59,14 @@ pub fn terraform_key(key: &Text) -> Text {
     Value::nfc_shared(&unescape_key(key))
 }
 
+/// Whether an entry of a map is the list that old static providers put into maps too. Only the
+/// legacy SDK's maps have it, and they hold scalars, so it is never a user's own entry.
+pub fn lists_defaults(key: &str, entry: &Property, element: &Shape) -> bool {
+    key == DEFAULTS_KEY
+        && matches!(entry.plain(), Property::Array(_))
+        && matches!(element.as_shown(), Shape::String | Shape::Number | Shape::Bool)
+}
+
 #[derive(Default)]
 struct Converter {
     lenient: bool,
@@ -68,22 +79,27 @@ struct Converter {
 impl Converter {
     fn object(&mut self, entries: &Properties, object: &Object) -> Value {
         let members = object.fields.iter().map(|field| {
-            let value = match entries.get(&field.name).filter(|property| !property.is_null()) {
-                None => field.member.absent_value(),
-                Some(given) => {
-                    self.under(Segment::Key(field.name.clone()), |c| c.field(given, field))
-                }
-            };
+            let value =
+                match entries.get(&field.name).filter(|it| !it.is_null() && !field.is_hidden()) {
+                    None => field.member.absent_value(),
+                    Some(given) => {
+                        self.under(Segment::Key(field.name.clone()), |c| c.field(given, field))
+                    }
+                };
             (field.terraform_name.clone(), value)
         });
         let value = Value::object(members);
         if !self.lenient {
             for (key, property) in entries {
-                if !property.is_null() && !is_internal(key) && object.by_name(key).is_none() {
-                    self.under(Segment::Key(key.clone()), |c| {
-                        c.misfit(no_such_property(key, object))
-                    });
+                if property.is_null() || is_internal(key) || object.by_name(key).is_some() {
+                    continue;
                 }
+                let problem = match object.is_foreign(key) {
+                    true if is_blank(property) => continue,
+                    true => ONLY_IN_THE_ORIGINAL.into(),
+                    false => no_such_property(key, object),
+                };
+                self.under(Segment::Key(key.clone()), |c| c.misfit(problem));
             }
         }
         value
@@ -122,6 +138,16 @@ impl Converter {
                 "is an asset or archive, which Terraform providers do not take; pass its text or its path"
                     .into(),
             ),
+            (_, Shape::Retyped { terraform, .. }) => self.value(property, terraform.shape()),
+            // Another release had no limit of one item.
+            (Property::Array(items), Shape::Item { element, is_set })
+                if self.lenient && !matches!(**element, Shape::List(_) | Shape::Set(_)) =>
+            {
+                collection(self.elements(items, element), *is_set)
+            }
+            (_, Shape::Item { element, is_set }) => {
+                collection(vec![self.value(property, element)], *is_set)
+            }
             (_, Shape::Dynamic) => {
                 let (ty, value) = self.dynamic(property);
                 Value::typed(ty, value)
@@ -138,14 +164,14 @@ impl Converter {
                     .collect(),
             ),
             (Property::Object(entries), Shape::Map(element)) => {
+                let entries = entries.iter().filter(|(key, it)| !lists_defaults(key, it, element));
                 let members = self.entries(entries, |c, entry| c.value(entry, element));
                 self.require_one_type(members.values());
                 Value::Map(members)
             }
             (Property::Object(entries), Shape::Object(object)) => self.object(entries, object),
             (Property::Object(entries), Shape::One { object, is_set }) => {
-                let items = vec![self.object(entries, object)];
-                if *is_set { Value::Set(items) } else { Value::List(items) }
+                collection(vec![self.object(entries, object)], *is_set)
             }
             // Another release had, or lacked, the block's limit of one item.
             (Property::Array(items), Shape::One { .. } | Shape::Object(_)) if self.lenient => {
@@ -167,16 +193,16 @@ impl Converter {
         elements
     }
 
-    fn entries<T>(
+    fn entries<'a, T>(
         &mut self,
-        entries: &Properties,
+        entries: impl IntoIterator<Item = (&'a Text, &'a Property)>,
         convert: impl Fn(&mut Self, &Property) -> T,
     ) -> LiteMap<Text, T> {
         let entry = |(key, entry): (&Text, _)| {
             let segment = if self.in_secret { Segment::Any } else { Segment::Key(key.clone()) };
             (terraform_key(key), self.under(segment, |c| convert(c, entry)))
         };
-        entries.iter().map(entry).collect()
+        entries.into_iter().map(entry).collect()
     }
 
     /// Types a value as HCL types a literal: arrays are tuples and objects are objects.
@@ -243,6 +269,23 @@ impl Converter {
     }
 }
 
+fn collection(items: Vec<Value>, is_set: bool) -> Value {
+    if is_set { Value::Set(items) } else { Value::List(items) }
+}
+
+const ONLY_IN_THE_ORIGINAL: &str = "is added by Pulumi's own provider, and the Terraform provider has \
+    nothing like it; leave it out, or go back with `trestle install --restore`";
+
+fn is_blank(property: &Property) -> bool {
+    match property.plain() {
+        Property::Bool(flag) => !flag,
+        Property::String(text) => text.is_empty(),
+        Property::Array(items) => items.is_empty(),
+        Property::Object(entries) => entries.keys().all(|key| key == DEFAULTS_KEY),
+        _ => false,
+    }
+}
+
 /// Converts as Terraform converts config, so an exact number can be given as a decimal string.
 fn convert_scalar(property: &Property, shape: &Shape) -> Option<Value> {
     Some(match (property, shape) {
@@ -275,6 +318,7 @@ fn noun(shape: &Shape) -> &'static str {
         Shape::Map(_) => "a map",
         Shape::Object(_) | Shape::One { .. } => "an object",
         Shape::Dynamic => "any value",
+        Shape::Item { .. } | Shape::Retyped { .. } => noun(shape.as_shown()),
     }
 }
 
@@ -288,8 +332,7 @@ fn no_such_property(key: &str, object: &Object) -> String {
         to(&field.name).max(to(&field.terraform_name))
     };
     let candidates = object
-        .fields
-        .iter()
+        .shown_fields()
         .filter(|field| field.member.is_settable() && key.len() < LONGEST_COMPARED);
     match candidates.map(|field| (closeness(field), field)).max_by(|a, b| a.0.total_cmp(&b.0)) {
         Some((closeness, nearest)) if closeness >= CLOSE_ENOUGH => {

@@ -170,7 +170,7 @@ impl Bridge {
     pub async fn config_schema(&self) -> Result<(Schema, Arc<Object>), Error> {
         let declared = self.declared().await?;
         let schema = declared.catalog.provider().map_err(|fault| self.invalid_schema(fault))?;
-        let object = declared.naming.config(&schema.block);
+        let object = declared.naming.settings(&schema.block)?;
         Ok((schema, object))
     }
 }

@@ -40,7 +40,7 @@ impl Bridge {
             }
         };
         let subject = self.subject(&**catalog, kind, name)?;
-        let object = naming.object(kind, name, &subject.schema.block);
+        let object = naming.function_at(token, &subject.schema.block)?;
         let replies = self.replies(context, &object);
         accept_python_arguments(&mut args, &object);
         mark_inputs(&mut args, &object);

@@ -93,18 +93,20 @@ impl Resource<'_> {
                 misfits.iter().join("; ")
             ))
         })?;
-        let state = self.upgraded(&state).await.map_err(|error| {
+        let mut state = self.upgraded(&state).await.map_err(|error| {
             Error::Failed(
                 self.foreign_output_advice(stored)
                     .map_or(error.to_string(), |advice| format!("{error}\n{advice}")),
             )
         })?;
+        self.settle_original_state(&mut state);
         Ok(Instance { state, private, identity: Value::Null })
     }
 
     /// For state with no record, which may be of another type: a message if an output suggests so.
     pub fn foreign_output_advice(&self, stored: &Stored) -> Option<String> {
-        if stored.record.is_some() {
+        // A static provider's state often has outputs that only an earlier release had.
+        if stored.record.is_some() || self.ty.shape.origin.is_some() {
             return None;
         }
         let (foreign, _) = stored.outputs.iter().find(|(name, output)| {

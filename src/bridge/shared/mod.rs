@@ -4,6 +4,8 @@ pub mod apply;
 pub mod context;
 pub mod limits;
 pub mod load;
+#[allow(dead_code)]
+pub mod mapped;
 pub mod marks;
 pub mod memory;
 pub mod outputs;

@@ -39,7 +39,9 @@ impl Resource<'_> {
     ) -> Result<(), Error> {
         warn_of_losses(self.context, &instance.state, &self.ty.shape.object);
         let record = self.record(instance, history);
-        record.and_then(|record| state::store(outputs, record, history.tainted)).map_err(|fault| {
+        let is_legacy = self.ty.shape.is_static_legacy();
+        let store = if is_legacy { state::store_for_legacy_sdk } else { state::store };
+        record.and_then(|record| store(outputs, record, history.tainted)).map_err(|fault| {
             let what = "returned a state that cannot be stored";
             Error::Failed(self.wording().violation(what, &[fault]))
         })

@@ -66,7 +66,7 @@ impl Bridge {
             return Err(self.unknown_token(&declared.naming, token, true));
         };
         let subject = self.subject(&*declared.catalog, Kind::Resource, name)?;
-        let shape = declared.naming.resource(name, &subject.schema.block);
+        let shape = declared.naming.resource_at(token, &subject.schema.block)?;
         let ty = Arc::new(ResourceType { subject, shape });
         lock(&self.types).insert(token.to_owned(), ty.clone());
         Ok(ty)

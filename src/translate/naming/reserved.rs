@@ -4,7 +4,7 @@
 use std::sync::Arc;
 
 use super::{Field, FunctionShape, Naming, Object, casing::camel_case, overrides::Overrides};
-use crate::cty::{Block, Function, Kind, Member, Type};
+use crate::cty::{Block, Function, Kind, Member, Text, Type};
 
 /// The Terraform attribute that, by convention, holds an object's name.
 pub const NAME_ATTRIBUTE: &str = "name";
@@ -15,9 +15,31 @@ pub struct ResourceShape {
     pub id: IdRule,
     /// Whether Check makes up the input `name` when the program leaves it out.
     autonamed: bool,
+    /// Present if the shape comes from a static provider's mapping.
+    pub origin: Option<Origin>,
+}
+
+/// A resource type as a static provider has it.
+#[derive(Debug)]
+pub struct Origin {
+    /// The type's name in the mapping.
+    pub name: Text,
+    /// Whether the type is written on the legacy SDK, for which static providers have conventions
+    /// of their own.
+    pub is_legacy: bool,
 }
 
 impl ResourceShape {
+    /// A mapping gives autonames as the defaults of fields.
+    pub(super) fn mapped(object: Arc<Object>, id: IdRule, origin: Origin) -> Self {
+        Self { object, id, autonamed: false, origin: Some(origin) }
+    }
+
+    /// Whether it stands for a static provider's type on the legacy SDK.
+    pub fn is_static_legacy(&self) -> bool {
+        self.origin.as_ref().is_some_and(|origin| origin.is_legacy)
+    }
+
     /// The input that Check fills in when the program leaves it out.
     pub fn autonamed_field(&self) -> Option<&Field> {
         if self.autonamed { self.object.by_terraform_name(NAME_ATTRIBUTE) } else { None }
@@ -54,6 +76,7 @@ impl Naming {
             autonamed: block.members.get(NAME_ATTRIBUTE).is_some_and(|name| {
                 name.ty == Type::String && name.is_settable() && !name.write_only
             }),
+            origin: None,
         }
     }
 

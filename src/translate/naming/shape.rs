@@ -8,10 +8,11 @@ use itertools::Itertools;
 use super::{
     casing::{Distinct, camel_case, has_letter, python_name, snake_case_identifier},
     inflector::plural,
-    overrides::Overrides,
+    overrides::{FieldOverride, Overrides},
 };
 use crate::{
     cty::{Block, Member, Nesting, Text, Type},
+    mapping::{Asset, Fallback},
     pulumi::SIGNATURE_KEY,
 };
 
@@ -27,19 +28,38 @@ pub enum Shape {
     Map(Arc<Shape>),
     Tuple(Arc<[Shape]>),
     Object(Arc<Object>),
-    /// A list or set block of at most one item, which Pulumi sees as that item.
+    /// A list or set of at most one object, which Pulumi sees as that object.
     One {
         object: Arc<Object>,
         is_set: bool,
     },
+    /// Like `One`, for an element that is no object. Only a mapping gives this.
+    Item {
+        element: Arc<Shape>,
+        is_set: bool,
+    },
+    /// A scalar that Pulumi sees as one of another type. Only a mapping gives this.
+    Retyped {
+        terraform: Scalar,
+        pulumi: Scalar,
+    },
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Scalar {
+    String,
+    Number,
+    Bool,
 }
 
 #[derive(Debug, Default)]
 pub struct Object {
     /// Sorted by Terraform name, like the members of a value.
     pub fields: Vec<Field>,
-    /// The positions of the fields, sorted by Pulumi name.
+    /// The positions of the fields that are not hidden, sorted by Pulumi name.
     name_order: Vec<usize>,
+    /// See [`Object::is_foreign`].
+    foreign: Vec<Text>,
 }
 
 #[derive(Debug)]
@@ -50,11 +70,89 @@ pub struct Field {
     pub shape: Shape,
     /// The fields of a plain object type count as optional attributes.
     pub member: Member,
+    is_hidden: bool,
+    facts: Option<Box<Facts>>,
+}
+
+/// What a static provider's mapping says about a field, beyond its name and its shape.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub(super) struct Facts {
+    pub default: Option<Fallback>,
+    pub asset: Option<Asset>,
+    pub force_new: Option<bool>,
+    pub mapped_name: Option<Text>,
 }
 
 impl Shape {
     pub(super) fn new(ty: &Type) -> Self {
-        Shaper::default().ty(ty, Overrides::NONE)
+        Shaper::default().ty(ty, FieldOverride::NONE)
+    }
+
+    /// The shape as Pulumi's type system has it: with no `Item` and no `Retyped` at the top.
+    pub fn as_shown(&self) -> &Self {
+        match self {
+            Self::Item { element, .. } => element.as_shown(),
+            Self::Retyped { pulumi, .. } => pulumi.shape(),
+            other => other,
+        }
+    }
+
+    fn flattened(self) -> Self {
+        let is_set = matches!(self, Self::Set(_));
+        let (Self::List(element) | Self::Set(element)) = self else { return self };
+        match &*element {
+            Self::Object(object) => Self::One { object: object.clone(), is_set },
+            _ => Self::Item { element, is_set },
+        }
+    }
+}
+
+impl Scalar {
+    pub fn shape(self) -> &'static Shape {
+        match self {
+            Self::String => &Shape::String,
+            Self::Number => &Shape::Number,
+            Self::Bool => &Shape::Bool,
+        }
+    }
+
+    /// Static providers convert only from a string and to one.
+    fn shown_as(self, pulumi: Option<Self>) -> Shape {
+        match (self, pulumi) {
+            (Self::String, Some(pulumi @ (Self::Number | Self::Bool)))
+            | (Self::Number, Some(pulumi @ Self::String)) => {
+                Shape::Retyped { terraform: self, pulumi }
+            }
+            _ => self.shape().clone(),
+        }
+    }
+}
+
+impl Field {
+    /// Whether the package leaves the field out, so that it is neither an input nor an output.
+    pub fn is_hidden(&self) -> bool {
+        self.is_hidden
+    }
+
+    /// The mapping's default.
+    pub fn default(&self) -> Option<&Fallback> {
+        self.facts.as_ref()?.default.as_ref()
+    }
+
+    /// Present if the mapping lets the field's strings be given as assets or archives.
+    pub fn asset(&self) -> Option<&Asset> {
+        self.facts.as_ref()?.asset.as_ref()
+    }
+
+    /// The mapping's own word on whether a change replaces the resource.
+    pub fn force_new(&self) -> Option<bool> {
+        self.facts.as_ref()?.force_new
+    }
+
+    /// The Terraform name in the mapping, which a patch may have changed from upstream's.
+    pub fn mapped_name(&self) -> &str {
+        let renamed = self.facts.as_ref().and_then(|facts| facts.mapped_name.as_ref());
+        renamed.unwrap_or(&self.terraform_name)
     }
 }
 
@@ -70,6 +168,21 @@ impl Object {
         Shaper::default().block(block, overrides)
     }
 
+    /// Like [`Object::new`], but each name in `overrides` stands, as the package is published.
+    pub(super) fn mapped(block: &Block, overrides: &Overrides) -> Arc<Self> {
+        Shaper { names_are_fixed: true, ..Shaper::default() }.block(block, overrides)
+    }
+
+    /// The fields that programs can see.
+    pub fn shown_fields(&self) -> impl DoubleEndedIterator<Item = &Field> {
+        self.fields.iter().filter(|field| !field.is_hidden)
+    }
+
+    /// Whether a static provider has a property of this name that upstream lacks.
+    pub fn is_foreign(&self, name: &str) -> bool {
+        self.foreign.iter().any(|foreign| foreign == name)
+    }
+
     pub fn by_terraform_name(&self, name: &str) -> Option<&Field> {
         let found = self.fields.binary_search_by(|field| (*field.terraform_name).cmp(name));
         found.ok().map(|index| &self.fields[index])
@@ -83,7 +196,7 @@ impl Object {
     /// Python's SDKs add an underscore to a keyword, and have a few names in plain snake case.
     pub fn by_python_name(&self, name: &str) -> Option<&Field> {
         let find = |spell: fn(&str) -> String, name: &str| {
-            self.fields.iter().find(|field| spell(&field.name) == name)
+            self.shown_fields().find(|field| spell(&field.name) == name)
         };
         (find(python_name, name).or_else(|| find(snake_case_identifier, name)))
             .or_else(|| find(python_name, name.strip_suffix('_')?))
@@ -96,14 +209,20 @@ impl Object {
 
     /// Gives each field its Pulumi name. If several prefer the same one, [`Precedence`] and then
     /// their order decide who gets it; the others get a numbered variant.
-    fn with_names(mut fields: Vec<Field>, overrides: &Overrides) -> Arc<Self> {
+    fn with_names(mut fields: Vec<Field>, overrides: &Overrides, are_fixed: bool) -> Arc<Self> {
         let (precedences, mut names): (Vec<_>, Vec<_>) =
             fields.iter().map(|field| preferred_name(field, &fields, overrides)).unzip();
         let mut taken = Distinct::in_snake_case();
         for reserved in &overrides.reserved {
             taken.reserve(reserved);
         }
-        let by_precedence = (0..fields.len()).sorted_by_key(|&index| precedences[index]);
+        let (fixed, free): (Vec<_>, Vec<_>) = (0..fields.len()).partition(|&index| {
+            are_fixed && overrides.of(&fields[index].terraform_name).name.is_some()
+        });
+        for index in fixed {
+            taken.reserve(&names[index]);
+        }
+        let by_precedence = free.into_iter().sorted_by_key(|&index| precedences[index]);
         let clashing = by_precedence.filter(|&index| !taken.reserve(&names[index])).collect_vec();
         for index in clashing {
             names[index] = taken.reserve_variant(names[index].clone());
@@ -111,8 +230,9 @@ impl Object {
         for (field, name) in fields.iter_mut().zip(names) {
             field.name = name.into();
         }
-        let name_order = (0..fields.len()).sorted_by_key(|&index| &fields[index].name).collect();
-        Arc::new(Self { fields, name_order })
+        let shown = (0..fields.len()).filter(|&index| !fields[index].is_hidden);
+        let name_order = shown.sorted_by_key(|&index| &fields[index].name).collect();
+        Arc::new(Self { fields, name_order, foreign: overrides.foreign.clone() })
     }
 }
 
@@ -132,7 +252,7 @@ fn preferred_name(
     siblings: &[Field],
     overrides: &Overrides,
 ) -> (Precedence, String) {
-    if let Some(name) = overrides.name_of(&field.terraform_name) {
+    if let Some(name) = &overrides.of(&field.terraform_name).name {
         return (Precedence::Renamed, name.to_owned());
     }
     match conventional_name(field, siblings) {
@@ -158,6 +278,7 @@ fn conventional_name(field: &Field, siblings: &[Field]) -> String {
 struct Shaper {
     /// Keyed by the address of the block or object type, which outlives the shaper.
     objects: HashMap<*const (), Arc<Object>>,
+    names_are_fixed: bool,
 }
 
 impl Shaper {
@@ -171,36 +292,45 @@ impl Shaper {
         members: impl Iterator<Item = (&'a Text, Member)>,
         overrides: &Overrides,
     ) -> Arc<Object> {
-        let fields = members.map(|(name, member)| Field {
-            terraform_name: name.clone(),
-            name: Text::default(),
-            shape: self.member(&member, overrides.inside(name)),
-            member,
-        });
-        Object::with_names(fields.collect(), overrides)
+        let fields = members.map(|(name, member)| self.field(name, member, overrides.of(name)));
+        Object::with_names(fields.collect(), overrides, self.names_are_fixed)
     }
 
-    fn member(&mut self, member: &Member, overrides: &Overrides) -> Shape {
+    /// The field, as yet with no Pulumi name.
+    fn field(&mut self, name: &Text, mut member: Member, overrides: &FieldOverride) -> Field {
+        let holds_one = member.nested.as_ref().is_some_and(|it| it.is_block && it.max_items == 1);
+        let shape = self.member(&member, overrides);
+        member.sensitive |= overrides.is_secret;
+        member.optional &= !overrides.is_output;
+        Field {
+            terraform_name: name.clone(),
+            name: Text::default(),
+            shape: if overrides.is_flat.unwrap_or(holds_one) { shape.flattened() } else { shape },
+            member,
+            is_hidden: overrides.is_hidden,
+            facts: overrides.facts.clone(),
+        }
+    }
+
+    fn member(&mut self, member: &Member, overrides: &FieldOverride) -> Shape {
         let Some(nested) = &member.nested else {
             return self.ty(&member.ty, overrides);
         };
-        let object =
-            self.shared(&nested.block, overrides, |this| this.block(&nested.block, overrides));
+        let inner = &overrides.inner;
+        let object = self.shared(&nested.block, inner, |this| this.block(&nested.block, inner));
         match nested.nesting {
             Nesting::Single | Nesting::Group => Shape::Object(object),
-            Nesting::List | Nesting::Set if nested.is_block && nested.max_items == 1 => {
-                Shape::One { object, is_set: nested.nesting == Nesting::Set }
-            }
             Nesting::List => Shape::List(Shape::Object(object).into()),
             Nesting::Set => Shape::Set(Shape::Object(object).into()),
             Nesting::Map => Shape::Map(Shape::Object(object).into()),
         }
     }
 
-    fn ty(&mut self, ty: &Type, overrides: &Overrides) -> Shape {
+    fn ty(&mut self, ty: &Type, overrides: &FieldOverride) -> Shape {
+        let inner = &overrides.inner;
         match ty {
-            Type::String => Shape::String,
-            Type::Number => Shape::Number,
+            Type::String => Scalar::String.shown_as(overrides.scalar),
+            Type::Number => Scalar::Number.shown_as(overrides.scalar),
             Type::Bool => Shape::Bool,
             Type::Dynamic => Shape::Dynamic,
             Type::List(element) => Shape::List(self.ty(element, overrides).into()),
@@ -210,10 +340,10 @@ impl Shaper {
                 Shape::Tuple(elements.iter().map(|ty| self.ty(ty, overrides)).collect())
             }
             Type::DynamicBlocks(collection) => self.ty(collection, overrides),
-            Type::Object(members) => Shape::Object(self.shared(members, overrides, |this| {
+            Type::Object(members) => Shape::Object(self.shared(members, inner, |this| {
                 let optional =
                     |ty: &Type| Member { optional: true, ..Member::attribute(ty.clone()) };
-                this.object(members.iter().map(|(name, ty)| (name, optional(ty))), overrides)
+                this.object(members.iter().map(|(name, ty)| (name, optional(ty))), inner)
             })),
         }
     }

@@ -3,7 +3,10 @@
 use foldhash::HashMap;
 use itertools::Itertools;
 
-use super::casing::{Distinct, capitalized, pascal_case, uncapitalized};
+use super::{
+    casing::{Distinct, capitalized, pascal_case, uncapitalized},
+    mapped::Mapped,
+};
 use crate::cty::{Catalog, Kind};
 
 /// What a token stands for, by its Terraform name.
@@ -35,6 +38,8 @@ pub struct Naming {
     /// Sorted by target.
     entries: Vec<Entry>,
     positions: HashMap<String, usize>,
+    /// Present if the names are those of a static provider.
+    pub(super) mapped: Option<Mapped>,
 }
 
 #[derive(Debug)]
@@ -65,12 +70,8 @@ impl Naming {
     pub fn new(package: &str, catalog: &dyn Catalog, exposes: &dyn Fn(&str) -> bool) -> Self {
         let resources = catalog.names(Kind::Resource);
         let data_sources = catalog.names(Kind::DataSource);
-        let mut naming = Self {
-            package: package.to_owned(),
-            prefix: infer_prefix(package, &resources, &data_sources).to_owned(),
-            entries: Vec::new(),
-            positions: HashMap::default(),
-        };
+        let prefix = infer_prefix(package, &resources, &data_sources);
+        let naming = Self::with_tokens(package, prefix, []);
         // In a clash the earlier target keeps the token. The kinds that the Go bridge has come
         // first, so that they keep its tokens.
         let provider = format!("{}_provider", naming.prefix);
@@ -81,14 +82,28 @@ impl Naming {
             .chain(catalog.names(Kind::Ephemeral).into_iter().map(Target::Ephemeral));
         let mut names = Distinct::ignoring_case();
         names.reserve("provider");
-        for target in targets.filter(|target| exposes(target.terraform_name())) {
+        let tokens = targets.filter(|target| exposes(target.terraform_name())).map(|target| {
             let name = names.reserve_variant(naming.preferred_name(target, &provider, &resources));
-            let token = format!("{package}:{ROOT_MODULE}/{}:{name}", uncapitalized(&name));
-            naming.entries.push(Entry::new(token, target));
+            (format!("{package}:{ROOT_MODULE}/{}:{name}", uncapitalized(&name)), target)
+        });
+        Self::with_tokens(package, prefix, tokens)
+    }
+
+    pub(super) fn with_tokens<'a>(
+        package: &str,
+        prefix: &str,
+        tokens: impl IntoIterator<Item = (String, Target<'a>)>,
+    ) -> Self {
+        let mut entries =
+            Vec::from_iter(tokens.into_iter().map(|(token, it)| Entry::new(token, it)));
+        entries.sort_by(|a, b| a.target().cmp(&b.target()));
+        Self {
+            package: package.to_owned(),
+            prefix: prefix.to_owned(),
+            positions: entries.iter().map(|entry| entry.token.clone()).zip(0..).collect(),
+            entries,
+            mapped: None,
         }
-        naming.entries.sort_by(|a, b| a.target().cmp(&b.target()));
-        naming.positions = naming.entries.iter().map(|it| it.token.clone()).zip(0..).collect();
-        naming
     }
 
     pub fn package(&self) -> &str {
@@ -104,9 +119,10 @@ impl Naming {
         self.positions.get(token).map(|&position| self.entries[position].target())
     }
 
+    /// The first token, if the target has several.
     pub fn token(&self, target: Target) -> Option<&str> {
-        let found = self.entries.binary_search_by(|entry| entry.target().cmp(&target));
-        found.ok().map(|position| &*self.entries[position].token)
+        let first = self.entries.partition_point(|entry| entry.target() < target);
+        self.entries.get(first).filter(|entry| entry.target() == target).map(|entry| &*entry.token)
     }
 
     /// Resources, data sources, ephemeral resources and functions, each sorted by Terraform name.
