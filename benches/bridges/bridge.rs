@@ -19,17 +19,18 @@ pub struct Bridge {
     name: &'static str,
     version: &'static str,
     binary: String,
+    pub is_compact: bool,
 }
 
 impl Bridge {
     pub fn trestle(binary: &str) -> std::io::Result<Self> {
         let binary = fs_err::canonicalize(binary)?.display().to_string();
-        Ok(Self { name: "trestle", version: TRESTLE_VERSION, binary })
+        Ok(Self { name: "trestle", version: TRESTLE_VERSION, binary, is_compact: false })
     }
 
     pub fn go() -> Self {
         let binary = tool("bin/go-bridge");
-        Self { name: "terraform-provider", version: GO_BRIDGE_VERSION, binary }
+        Self { name: "terraform-provider", version: GO_BRIDGE_VERSION, binary, is_compact: false }
     }
 
     /// Installs the bridge in a new sandbox, to serve the whole of a provider.
@@ -108,9 +109,19 @@ impl Installation {
         Stack::within(&self.sandbox)
     }
 
+    /// `pulumi package add`.
+    pub fn add(&self, stack: &Stack) -> Run {
+        let package =
+            if self.bridge.is_compact { self.package.compact() } else { self.package.clone() };
+        stack.try_add(self.bridge.name, &package.args())
+    }
+
     fn parameterization(&self) -> Value {
-        let value =
-            BASE64_STANDARD.encode(json!({"local": {"path": self.package.path}}).to_string());
+        let mut value = json!({"local": {"path": self.package.path}});
+        if self.bridge.is_compact {
+            value["trestle"] = json!({"format": 3, "layout": "compact"});
+        }
+        let value = BASE64_STANDARD.encode(value.to_string());
         json!({"name": self.package.name, "version": PACKAGE_VERSION, "value": value})
     }
 }

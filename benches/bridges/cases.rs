@@ -4,12 +4,12 @@ use std::rc::Rc;
 
 use bytes::Bytes;
 
-use crate::bare;
 use crate::bridge::{Bridge, Call, Installation, Session, reply, sandbox};
 use crate::figures::{Figures, Metric};
 use crate::meter::measure;
 use crate::support::*;
 use crate::workloads::{self, Workload};
+use crate::{bare, compact};
 
 pub const TRESTLE: &str = "Trestle";
 pub const TRESTLE_COLD: &str = "Trestle, cold";
@@ -41,6 +41,13 @@ impl Bridges {
         Self { go: None, ..self.clone() }
     }
 
+    /// Only Trestle, in the compact layout.
+    pub fn compact(&self) -> Self {
+        let mut trestle = self.trestle.clone();
+        trestle.is_compact = true;
+        Self { trestle, baseline: None, go: None }
+    }
+
     fn trestles(&self) -> impl Iterator<Item = Entrant<'_>> {
         let baseline = self.baseline.iter().map(|baseline| (baseline, BASELINE, BASELINE_COLD));
         [(&self.trestle, TRESTLE, TRESTLE_COLD)].into_iter().chain(baseline)
@@ -60,6 +67,14 @@ pub struct Case {
 pub const CASES: &[Case] = &[
     Case { name: "schema", set_up: schema },
     Case { name: "preview", set_up: preview },
+    Case { name: "add", set_up: |it| add(&Bridges { baseline: None, ..it.clone() }) },
+    Case { name: "compact-schema", set_up: compact::schema },
+    Case { name: "compact-preview", set_up: |it| preview(&it.compact()) },
+    Case { name: "compact-add", set_up: |it| add(&it.compact()) },
+    Case { name: "compact-python-aws", set_up: |_| compact::python("aws", "aws:iam/role:Role aws:s3/bucket:Bucket") },
+    Case { name: "compact-python-google", set_up: |_| compact::python("google", "google:compute/network:Network google:storage/bucket:Bucket") },
+    Case { name: "compact-typescript", set_up: |_| compact::typescript() },
+    Case { name: "compact-go", set_up: |_| compact::go() },
     Case { name: "launch", set_up: launch },
     Case { name: "four-providers", set_up: four_providers },
     Case { name: "diff-role", set_up: |it| mean_per_diff(it, &workloads::role(), 100) },
@@ -79,14 +94,6 @@ pub const CASES: &[Case] = &[
 
 /// From launch to the whole aws schema received. A cold run leaves the cache filled.
 fn schema(bridges: &Bridges) -> Vec<Contestant> {
-    let run = |installation: &Installation| {
-        let call = Call::new("GetSchema", "GetSchemaRequest", &json!({}));
-        let (figures, (schema, _session)) = measure(&[], || {
-            let session = installation.launch();
-            (session.send(&call), session)
-        });
-        (figures, Some(outline(&text(&reply("GetSchemaResponse", &schema)["schema"]))))
-    };
     let (sandbox, package) = (sandbox(None), Package::upstream("aws"));
     let bare_client = move || {
         let (figures, _provider) = measure(&[], || {
@@ -100,13 +107,24 @@ fn schema(bridges: &Bridges) -> Vec<Contestant> {
     for (bridge, warm_name, cold_name) in bridges.trestles() {
         let installation = bridge.install("aws", None);
         let copy = installation.clone();
-        contestants.push((cold_name, emptied(installation.clone(), move || run(&copy))));
-        contestants.push((warm_name, Box::new(move || run(&installation))));
+        contestants.push((cold_name, emptied(installation.clone(), move || get_schema(&copy))));
+        contestants.push((warm_name, Box::new(move || get_schema(&installation))));
     }
     if let Some(go) = bridges.go.as_ref().map(|go| go.install("aws", None)) {
-        contestants.push((GO, Box::new(move || run(&go))));
+        contestants.push((GO, Box::new(move || get_schema(&go))));
     }
     contestants
+}
+
+pub fn get_schema(installation: &Installation) -> Outcome {
+    let call = Call::new("GetSchema", "GetSchemaRequest", &json!({}));
+    let (mut figures, (reply_bytes, _session)) = measure(&[], || {
+        let session = installation.launch();
+        (session.send(&call), session)
+    });
+    let schema = text(&reply("GetSchemaResponse", &reply_bytes)["schema"]);
+    figures.insert(Metric::Schema, schema.len() as f64);
+    (figures, Some(outline(&schema)))
 }
 
 /// The names of every resource's inputs and outputs.
@@ -121,7 +139,7 @@ fn outline(schema: &str) -> Value {
 }
 
 /// `run`, with the caches emptied before each time.
-fn emptied(
+pub fn emptied(
     installation: Installation,
     run: impl Fn() -> Outcome + 'static,
 ) -> Box<dyn FnMut() -> Outcome> {
@@ -138,17 +156,38 @@ fn preview(bridges: &Bridges) -> Vec<Contestant> {
         let installation = bridge.install("aws", Some(&cloud));
         let stack = installation.project();
         cloud.aim(&stack, &installation.package);
-        stack.program(&aws::program()).up();
-        let deployed = Rc::new((stack, cloud));
+        let program = match bridge.is_compact {
+            true => aws::package().compact_program(&aws::program()),
+            false => aws::program(),
+        };
+        stack.program(&program).up();
+        let (deployed, is_compact) = (Rc::new((stack, cloud)), bridge.is_compact);
         let run = move || {
             let (stack, _cloud) = &*deployed;
             let (mut figures, run) = measure(&[], || stack.preview());
+            let run = if is_compact { run.changed(json!({})) } else { run };
             figures.insert(Metric::StackFile, stack.stack_file().len() as f64);
             (figures, Some(run.changes()))
         };
         [(cold, emptied(installation, run.clone())), (warm, Box::new(run))]
     });
     contestants.collect()
+}
+
+/// `pulumi package add` of the whole of aws to a new YAML project, with every cache empty.
+fn add(bridges: &Bridges) -> Vec<Contestant> {
+    Vec::from_iter(bridges.each().map(|(bridge, _, cold)| -> Contestant {
+        let bridge = bridge.clone();
+        let run = move || {
+            let installation = bridge.install("aws", None);
+            let stack = Stack::within(&installation.sandbox);
+            let (figures, run) = measure(&[], || installation.add(&stack));
+            run.ok();
+            assert!(stack.exists("sdks/aws/aws-0.0.0.yaml"));
+            (figures, None)
+        };
+        (cold, Box::new(run))
+    }))
 }
 
 /// A resource that one bridge has made, in a cloud of its own.

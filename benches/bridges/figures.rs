@@ -14,6 +14,7 @@ pub enum Metric {
     PluginMemory,
     TreeMemory,
     StackFile,
+    Schema,
 }
 
 impl Metric {

@@ -7,6 +7,7 @@ mod adoption;
 mod bare;
 mod bridge;
 mod cases;
+mod compact;
 mod figures;
 mod machine;
 mod meter;

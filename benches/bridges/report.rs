@@ -1,6 +1,7 @@
 //! The results, as Markdown tables.
 
 use crate::cases::{BASELINE, BASELINE_COLD, GO, GO_COLD, TRESTLE, TRESTLE_COLD};
+use crate::compact::{COMPILER, GENERATOR};
 use crate::figures::Metric::{self, *};
 use crate::figures::{Figures, Series, three_digits};
 use crate::machine;
@@ -27,6 +28,7 @@ const ROWS: &[(&str, &str, Metric, Contestants)] = &[
     ("GetSchema for aws, warm", "schema", Wall, WARM),
     ("`pulumi preview`, every cache empty", "preview", Wall, COLD),
     ("`pulumi preview`, caches filled", "preview", Wall, WARM),
+    ("`pulumi package add` of aws, YAML", "add", Wall, COLD),
     ("Launch to first Diff, cold", "launch", Wall, COLD_PLUGIN),
     ("Launch to first Diff, warm", "launch", Wall, WARM),
     ("Plugin's peak memory, serving resources", "preview", PluginMemory, WARM),
@@ -39,6 +41,26 @@ const ROWS: &[(&str, &str, Metric, Contestants)] = &[
     ("Plugin's CPU for Check and Diff: a web ACL", "diff-web-acl", PluginCpu, WARM),
     ("Check and Diff of 1,000 `random_pet`", "pets", Wall, WARM),
     ("Stack file", "preview", StackFile, WARM),
+];
+
+/// Rows for the cases that have a twin in the compact layout, named with `compact-`.
+#[rustfmt::skip]
+const COMPACT_ROWS: &[(&str, &str, Metric, Contestants)] = &[
+    ("The schema", "schema", Schema, COLD_PLUGIN),
+    ("`pulumi package add`, YAML", "add", Wall, COLD),
+    ("`pulumi preview`, every cache empty", "preview", Wall, COLD),
+    ("`pulumi preview`, caches filled", "preview", Wall, WARM),
+    ("Tree's peak memory in a cold preview", "preview", TreeMemory, COLD),
+];
+
+/// The title, the case and the contestant of each row about compact SDKs.
+const SDK_ROWS: &[(&str, &str, &str)] = &[
+    ("Python: import aws and use two resources", "compact-python-aws", TRESTLE),
+    ("Python: import google and use two resources", "compact-python-google", TRESTLE),
+    ("TypeScript: generate aws", "compact-typescript", GENERATOR),
+    ("TypeScript: compile aws", "compact-typescript", COMPILER),
+    ("Go: generate aws", "compact-go", GENERATOR),
+    ("Go: compile aws", "compact-go", COMPILER),
 ];
 
 /// Cases that have a twin of ten times the size, named with `-x10`.
@@ -62,6 +84,23 @@ impl Report {
             let (ours, old) = (self.series(case, ours, metric)?, self.series(case, old, metric)?);
             Some(comparison(title, &ours, &old, ours.median() / old.median()))
         });
+        let compact = COMPACT_ROWS.iter().filter_map(|&(title, case, metric, [ours, _, go])| {
+            let compact = self.series(&format!("compact-{case}"), ours, metric)?;
+            let [default, go] = [ours, go].map(|it| self.series(case, it, metric));
+            let ratio = go.as_ref().map(|go| three_digits(go.median() / compact.median()));
+            let [compact, default, go] =
+                [Some(compact), default, go].map(|it| it.map(|it| it.median_text()));
+            Some(
+                [Some(title.into()), compact, default, go, ratio]
+                    .map(Option::unwrap_or_default)
+                    .into(),
+            )
+        });
+        let sdks = SDK_ROWS.iter().filter_map(|&(title, case, contestant)| {
+            let cells = [Wall, TreeCpu, TreeMemory].map(|it| self.series(case, contestant, it));
+            let cells = cells.into_iter().map(|series| Some(series?.median_text()));
+            [Some(title.into())].into_iter().chain(cells).collect()
+        });
         let growth =
             SCALED.iter().flat_map(|scaled| [TRESTLE, GO].map(|it| self.growth(scaled, it)));
         [
@@ -71,6 +110,12 @@ impl Report {
                 "Work | Trestle | Go bridge | Go bridge ÷ Trestle",
                 against_go,
             ),
+            table(
+                "The compact layout, on aws",
+                "Work | Compact | Default layout | Go bridge | Go bridge ÷ compact",
+                compact,
+            ),
+            table("Compact SDKs", "Work | Wall time | CPU | Peak memory", sdks),
             table(
                 "Against the baseline",
                 "Work | Trestle | Baseline | Trestle ÷ baseline",

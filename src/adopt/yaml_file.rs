@@ -5,6 +5,7 @@ use foldhash::HashMap;
 use yaml_rust2::{Yaml, YamlLoader};
 
 use super::{program::Declaration, yaml};
+use crate::translate::split_token;
 
 pub struct YamlFile {
     text: String,
@@ -90,10 +91,11 @@ impl YamlFile {
     }
 }
 
-/// What all spellings of a token have in common, such as `random:Pet`.
+/// What all spellings of a token have in common, such as `aws:s3:Bucket` or `random::Pet`.
 fn kind_of(token: &str) -> String {
-    let mut parts = token.split(':');
-    format!("{}:{}", parts.next().unwrap_or_default(), parts.next_back().unwrap_or_default())
+    let (package, rest) = token.split_once(':').unwrap_or_default();
+    let (module, name) = split_token(token).unwrap_or(("", rest));
+    format!("{package}:{module}:{name}")
 }
 
 #[cfg(test)]
@@ -146,5 +148,9 @@ mod tests {
         let file = file.unwrap();
         let found = ["a", "b", "c"].map(|name| file.variable_of("x:index/a:A", name));
         assert_eq!(found, [Some("a"), None, Some("b")]);
+        let file = "resources: {a: {type: x:s3:A, name: n}, b: {type: x:db/a:A, name: n}}";
+        let file = YamlFile::parse(file.into()).unwrap();
+        let found = ["x:s3/a:A", "x:db/a:A", "x:index/a:A"].map(|it| file.variable_of(it, "n"));
+        assert_eq!(found, [Some("a"), Some("b"), None]);
     }
 }

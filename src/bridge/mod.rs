@@ -150,11 +150,8 @@ impl Bridge {
     }
 
     fn declare(&self, catalog: Arc<dyn Catalog>) -> Declared {
-        if let Some(naming) = self.mapped_naming() {
-            return Declared { naming, catalog };
-        }
-        let exposes = |name: &str| self.package.exposes(name);
-        Declared { naming: Naming::new(&self.package.name, &*catalog, &exposes), catalog }
+        let naming = self.mapped_naming().unwrap_or_else(|| self.package.naming(&*catalog));
+        Declared { naming, catalog }
     }
 
     fn invalid_schema(&self, fault: Fault) -> Error {

@@ -10,6 +10,7 @@ use itertools::Itertools;
 
 use super::files;
 use super::providers::Progress;
+use crate::package::Layout;
 use crate::pulumi::PropertyPath;
 use crate::settings;
 use crate::trace::{self, Answers, METHODS, Options, Output, Redactor, Source, Verdict};
@@ -59,6 +60,9 @@ struct Replay {
     /// The package's name in the trace [default: the provider's]
     #[arg(long, value_name = "NAME", conflicts_with = "recording")]
     provider_name: Option<String>,
+    /// The package's layout, which the trace of a wrapped plugin does not give [default: the trace's]
+    #[arg(long, value_enum, ignore_case = true, conflicts_with = "recording")]
+    layout: Option<Layout>,
     /// Answer from this file, which TRESTLE_RECORD made, and start no provider
     #[arg(long, value_name = "FILE")]
     recording: Option<PathBuf>,
@@ -136,7 +140,13 @@ fn replay(args: Replay, out: &mut dyn io::Write) -> Result<Verdict> {
         Some(recording) => Answers::Recording(Source::open(&recording)?),
         None => {
             let (version, name) = (args.provider_version, args.provider_name);
-            Answers::Provider { source: args.provider.unwrap_or_default(), version, name, events }
+            Answers::Provider {
+                source: args.provider.unwrap_or_default(),
+                version,
+                name,
+                layout: args.layout,
+                events,
+            }
         }
     };
     let mut config = pairs("--config", "KEY=VALUE", &args.config)?;

@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 
 use clap::Parser;
 
-use super::{Error, Package, Source};
+use super::{Error, Layout, Package, Source};
 
 const USAGE: &str = "pulumi package add trestle -- SOURCE [VERSION] [OPTIONS]";
 const RESERVED_NAMES: [&str; 2] = ["pulumi", "input"];
@@ -28,6 +28,9 @@ pub struct Arguments {
     /// Replace resources in Terraform's order: delete the old object, then create the new one
     #[arg(long)]
     delete_before_replace: bool,
+    /// How the SDK is arranged
+    #[arg(long, value_enum, default_value_t, ignore_case = true)]
+    layout: Layout,
 }
 
 #[derive(Parser)]
@@ -83,8 +86,8 @@ impl Arguments {
                 "{both} is in both --include and --exclude. Remove it from one of them"
             )));
         }
-        let deletes_first = self.delete_before_replace;
-        Ok(Package { name, version, source, deletes_first, includes, excludes })
+        let (deletes_first, layout) = (self.delete_before_replace, self.layout);
+        Ok(Package { name, version, source, deletes_first, layout, includes, excludes })
     }
 }
 
@@ -122,6 +125,15 @@ mod tests {
     }
 
     #[test]
+    fn the_layout_is_stored_only_when_it_is_not_the_default() {
+        let path = "./terraform-provider-x";
+        let value = |layout| package(&[path, "--layout", layout]).unwrap().to_value();
+        assert_eq!(value("default"), package(&[path]).unwrap().to_value());
+        assert_eq!(Package::from_value(&value("compact")).unwrap().layout, Layout::Compact);
+        assert_eq!(value("Compact"), value("compact"));
+    }
+
+    #[test]
     fn documentation_flags_change_nothing() {
         let path = "./terraform-provider-x";
         for flags in [&["--fullDocs"][..], &["--fullDocs=true"], &["--upstreamRepoPath", "."]] {
@@ -135,6 +147,7 @@ mod tests {
         for (words, message) in [
             (&[][..], "<SOURCE>"),
             (&[path, "--includes", "a"], "'--include'"),
+            (&[path, "--layout", "small"], "default, compact"),
             (&[path, "--include", "a,b", "--exclude", "b"], "b is in both"),
             (&[path, "--provider-name", "../a"], "\"../a\" cannot be a package's name"),
             (&["./terraform-provider-x.old"], "--provider-name"),

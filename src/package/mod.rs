@@ -4,6 +4,7 @@
 mod arguments;
 mod file_name;
 mod filter;
+mod layout;
 mod manifest;
 mod value;
 
@@ -11,6 +12,7 @@ use std::collections::BTreeSet;
 
 pub use self::arguments::Arguments;
 pub use self::file_name::FileName;
+pub use self::layout::Layout;
 pub use self::manifest::Manifest;
 
 /// The version given to a provider whose own version is not known.
@@ -25,6 +27,7 @@ pub struct Package {
     pub source: Source,
     /// Whether every replacement deletes the old object before it creates the new one.
     pub deletes_first: bool,
+    pub layout: Layout,
     includes: BTreeSet<String>,
     excludes: BTreeSet<String>,
 }

@@ -8,12 +8,10 @@ use serde::{Deserialize, Serialize};
 use serde_json::{Value as Json, json};
 use sha2::{Digest, Sha256};
 
-use super::{Error, FileName, Package, Source, UNKNOWN_VERSION, check_format};
+use super::{Error, FileName, Layout, Package, Source, UNKNOWN_VERSION, check_format};
 
-/// The newest format. It adds `deleteBeforeReplace`, which a reader must not ignore.
-const FORMAT: u64 = 2;
-/// The format written for a value that needs nothing newer.
-const FIRST_FORMAT: u64 = 1;
+/// The newest format that is read. See [`Extras::oldest_format`] for the one that is written.
+const FORMAT: u64 = 3;
 
 /// The fields are in the Go bridge's order, so that a value that it wrote is written back unchanged.
 #[derive(Default, Serialize, Deserialize)]
@@ -57,6 +55,19 @@ struct Extras {
     checksums: Vec<String>,
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     delete_before_replace: bool,
+    #[serde(default, skip_serializing_if = "Layout::is_default")]
+    layout: Layout,
+}
+
+impl Extras {
+    /// Each format adds a field that a reader must not ignore.
+    fn oldest_format(&self) -> u64 {
+        match self {
+            Self { layout: Layout::Compact, .. } => 3,
+            Self { delete_before_replace: true, .. } => 2,
+            _ => 1,
+        }
+    }
 }
 
 impl Package {
@@ -84,7 +95,7 @@ impl Package {
         let format = json["trestle"]["format"].as_u64().unwrap_or_default();
         check_format("the package's parameter value", format, FORMAT)?;
         let stored: Stored = serde_json::from_value(json).map_err(unreadable)?;
-        let Extras { version, fingerprint, checksums, delete_before_replace, .. } =
+        let Extras { version, fingerprint, checksums, delete_before_replace, layout, .. } =
             stored.trestle.unwrap_or_default();
         let (source, version) = match (stored.remote, stored.local) {
             (Some(Remote { url, version }), None) => {
@@ -103,6 +114,7 @@ impl Package {
             version,
             source,
             deletes_first: delete_before_replace,
+            layout,
             includes: stored.includes.unwrap_or_default(),
             excludes: stored.excludes.unwrap_or_default(),
         })
@@ -120,7 +132,11 @@ impl Package {
             provider_name: (self.name != go_bridge_name(&self.source)).then(|| self.name.clone()),
             ..Stored::default()
         };
-        let mut extras = Extras { delete_before_replace: self.deletes_first, ..Extras::default() };
+        let mut extras = Extras {
+            delete_before_replace: self.deletes_first,
+            layout: self.layout,
+            ..Extras::default()
+        };
         let version = self.version.clone();
         match self.source.clone() {
             Source::Remote { address, checksums } => {
@@ -133,7 +149,7 @@ impl Package {
                 extras.fingerprint = fingerprint;
             }
         }
-        let format = if self.deletes_first { FORMAT } else { FIRST_FORMAT };
+        let format = extras.oldest_format();
         stored.trestle = (extras != Extras::default()).then_some(Extras { format, ..extras });
         stored
     }
@@ -187,6 +203,11 @@ mod tests {
                 "d",
                 "1.0.0",
             ),
+            (
+                r#"{"remote":{"url":"a.b/c/d","version":"1.0.0"},"trestle":{"format":3,"deleteBeforeReplace":true,"layout":"compact"}}"#,
+                "d",
+                "1.0.0",
+            ),
         ] {
             let package = Package::from_value(value.as_bytes()).unwrap();
             assert_eq!((&*package.name, &*package.version), (name, version));
@@ -202,7 +223,7 @@ mod tests {
             ("{}", "exactly one of"),
             (r#"{"remote":{"url":"a","version":"1.0.0"},"local":{"path":"b"}}"#, "exactly one of"),
             (r#"{"remote":{"url":"a","version":"latest"}}"#, "\"latest\" is no version"),
-            (r#"{"local":7,"trestle":{"format":3}}"#, "Upgrade Trestle"),
+            (r#"{"local":7,"trestle":{"format":4}}"#, "Upgrade Trestle"),
         ] {
             let error = Package::from_value(value.as_bytes()).unwrap_err().to_string();
             assert!(error.contains(cause), "{value}: {error}");

@@ -7,14 +7,14 @@ use super::{
     config_method_token,
     document::Document,
     spec::{
-        ConfigSpec, FunctionSpec, Notes, ObjectSpec, Presence, Properties, Property, ResourceSpec,
-        Returns, TypeSpec, deprecation_message,
+        Alias, ConfigSpec, FunctionSpec, Notes, ObjectSpec, Presence, Properties, Property,
+        ResourceSpec, Returns, TypeSpec, deprecation_message,
     },
     types::{Types, Usage},
 };
 use crate::{
     cty::{Block, Function, Kind, Parameter},
-    translate::{Naming, Shape, split_token},
+    translate::{Naming, Shape, Target, capitalized, split_token},
 };
 
 /// The Go bridge declares this on a data source that has no `id`, so programs may mention it.
@@ -24,6 +24,7 @@ const PLACEHOLDER_ID: Property = Property {
     description: "Never set: this data source has no ID.",
     deprecation_message: None,
     secret: false,
+    language: None,
     presence: Presence { is_input: false, required_input: false, required_output: true },
 };
 
@@ -34,6 +35,7 @@ const RESULT: Property = Property {
     description: "",
     deprecation_message: None,
     secret: false,
+    language: None,
     presence: Presence { is_input: false, required_input: false, required_output: true },
 };
 
@@ -70,6 +72,7 @@ impl Members<'_> {
             state_inputs: None,
             list_inputs: None,
             methods: Some(json!({"terraformConfig": method})),
+            aliases: Vec::new(),
         };
         schema.insert("provider", &provider);
         self.functions.insert(&method, &config_method());
@@ -92,6 +95,10 @@ impl Members<'_> {
             name.presence =
                 Presence { is_input: true, required_input: false, required_output: true };
         }
+        let former_token = self.naming.former_token(Target::Resource(terraform_name));
+        if former_token.is_some() {
+            rename_for_csharp(&mut all, name_in(token));
+        }
         let query = query.map(|query| self.naming.object(Kind::List, terraform_name, query));
         let query = query.as_ref().map(|query| {
             self.types.properties(&format!("list{}", name_in(token)), query, |_| Usage::Input)
@@ -106,6 +113,7 @@ impl Members<'_> {
             state_inputs: Some(ObjectSpec { required: Vec::new(), ..ObjectSpec::outputs(&all) }),
             list_inputs: query.as_deref().map(ObjectSpec::inputs),
             methods: None,
+            aliases: Vec::from_iter(former_token.map(|r#type| Alias { r#type })),
         };
         self.resources.insert(token, &resource);
     }
@@ -146,6 +154,7 @@ impl Members<'_> {
                 description,
                 deprecation_message: None,
                 secret: false,
+                language: None,
                 presence: Presence {
                     is_input: true,
                     required_input: Some(position) <= required,
@@ -186,6 +195,17 @@ impl Members<'_> {
 
 fn name_in(token: &str) -> &str {
     split_token(token).map_or(token, |(_, name)| name)
+}
+
+/// C# allows no property with the name of its class, such as `bucket` in `Bucket`.
+fn rename_for_csharp(properties: &mut [Property], class: &str) {
+    let names = properties.iter().map(|property| capitalized(property.name)).collect_vec();
+    let Some(position) = names.iter().position(|name| name == class) else { return };
+    let mut name = class.to_owned();
+    while names.contains(&name) {
+        name += "Value";
+    }
+    properties[position].language = Some(json!({"csharp": {"name": name}}));
 }
 
 fn notes(block: &Block) -> Notes<'_> {

@@ -8,6 +8,7 @@ mod header;
 mod mapping;
 mod members;
 mod package;
+mod shared_types;
 mod spec;
 mod types;
 

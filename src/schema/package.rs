@@ -25,6 +25,9 @@ pub fn package(header: &Header, naming: &Naming, catalog: &dyn Catalog) -> Resul
     for (token, target) in naming.tokens().sorted_by_cached_key(precedence) {
         let name = target.terraform_name();
         let block = |kind| declared(catalog.schema(kind, name), name).map(|schema| schema.block);
+        if naming.former_token(target).is_some() {
+            members.types.share_within(token);
+        }
         match target {
             Target::Resource(_) => {
                 let block = block(Kind::Resource)?;

@@ -26,6 +26,8 @@ pub struct Property<'a> {
     pub deprecation_message: Option<&'a str>,
     #[serde(skip_serializing_if = "Not::not")]
     pub secret: bool,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub language: Option<serde_json::Value>,
     #[serde(skip)]
     pub presence: Presence,
 }
@@ -80,6 +82,14 @@ pub struct ResourceSpec<'a> {
     pub list_inputs: Option<ObjectSpec<'a>>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub methods: Option<serde_json::Value>,
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub aliases: Vec<Alias<'a>>,
+}
+
+/// Another token under which a stack may hold the resource.
+#[derive(Serialize)]
+pub struct Alias<'a> {
+    pub r#type: &'a str,
 }
 
 #[derive(Serialize)]

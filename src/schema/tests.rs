@@ -1,3 +1,5 @@
+mod compact;
+
 use std::{collections::BTreeMap, sync::Arc};
 
 use proptest::prelude::*;

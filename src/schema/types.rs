@@ -1,6 +1,6 @@
 //! The types of properties, and the named types that nested objects become.
 //!
-//! A nested type is named after the path to it, so two names can clash. The Go bridge keeps the
+//! In the default layout, a nested type is named after the path to it, so two names can clash. The Go bridge keeps the
 //! type that it visits last and drops the others. Here the order of visits is reversed, so the same
 //! type keeps the name; the others become `V2`, `V3` and so on.
 
@@ -13,15 +13,19 @@ use foldhash::{HashMap, quality::FixedState};
 
 use super::{
     document::Document,
+    shared_types::SharedTypes,
     spec::{
         Language, ObjectSpec, OtherView, Presence, Properties, Property, TypeSpec,
         deprecation_message,
     },
 };
-use crate::translate::{Field, Naming, Object, Shape, TypeScope, capitalized, singular};
+use crate::{
+    cty::Member,
+    translate::{Field, Naming, Object, Shape, TypeScope, capitalized, singular},
+};
 
 /// Where a type is used, which decides its module and what is required of it.
-#[derive(Clone, Copy, PartialEq, Eq)]
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
 pub enum Usage {
     Resource,
     /// In the provider's inputs or a list's query.
@@ -41,11 +45,36 @@ pub struct Types<'a> {
     /// The [`digest`] of each defined type. The key is a hash of its scope and its name, capitalized
     /// as generators do: the names themselves would take megabytes for a large provider.
     digests: HashMap<u64, u64>,
+    /// In the compact layout, the types of the member that is being written.
+    shared: Option<SharedTypes>,
+}
+
+/// A property, as far as it decides the name of an object type inside it.
+struct Place<'a> {
+    /// The name of the type or member that has the property.
+    owner: &'a str,
+    property: &'a str,
+    terraform_name: &'a str,
+    shape: &'a Shape,
+    usage: Usage,
+}
+
+impl Place<'_> {
+    /// The name in the default layout.
+    fn type_name(&self) -> String {
+        let is_plural = matches!(self.shape, Shape::List(_) | Shape::Set(_))
+            && self.usage != Usage::Signature
+            && !self.owner.is_empty();
+        match is_plural {
+            true => type_name(self.owner, &singular(self.property)),
+            false => type_name(self.owner, self.property),
+        }
+    }
 }
 
 impl<'a> Types<'a> {
     pub fn new(naming: &'a Naming) -> Self {
-        Self { naming, definitions: Document::new(), digests: HashMap::default() }
+        Self { naming, definitions: Document::new(), digests: HashMap::default(), shared: None }
     }
 
     /// The `types` section of the package schema.
@@ -53,66 +82,100 @@ impl<'a> Types<'a> {
         self.definitions
     }
 
-    /// The object's properties. The types that they need are named after `owner`.
+    /// From here on, types are those of the compact layout, and belong to the member with this token.
+    pub fn share_within(&mut self, token: &str) {
+        self.shared = Some(SharedTypes::of(token));
+    }
+
+    /// The properties at the top of a member. The types that they need are named after `owner`.
     pub fn properties<'o>(
         &mut self,
         owner: &str,
         object: &'o Object,
         usage: impl Fn(&Field) -> Usage,
     ) -> Vec<Property<'o>> {
+        let properties = self.fields(self.outermost(owner), object, usage);
+        self.define_shared();
+        properties
+    }
+
+    /// The type of a shape. If an object lies inside, it is named after `owner` and `property`.
+    pub fn of(&mut self, shape: &Shape, owner: &str, property: &str, usage: Usage) -> TypeSpec {
+        let owner = self.outermost(owner);
+        let spec =
+            self.spec(shape, &Place { owner, property, terraform_name: property, shape, usage });
+        self.define_shared();
+        spec
+    }
+
+    /// The token of a shared type has its member's name already.
+    fn outermost<'n>(&self, owner: &'n str) -> &'n str {
+        if self.shared.is_some() { "" } else { owner }
+    }
+
+    fn fields<'o>(
+        &mut self,
+        owner: &str,
+        object: &'o Object,
+        usage: impl Fn(&Field) -> Usage,
+    ) -> Vec<Property<'o>> {
+        if self.shared.is_some() {
+            return object.shown_fields().map(|it| self.property(owner, it, usage(it))).collect();
+        }
         let backwards = object.shown_fields().rev().map(|it| self.property(owner, it, usage(it)));
         let mut properties: Vec<_> = backwards.collect();
         properties.reverse();
         properties
     }
 
-    /// The type of a shape. If an object lies inside, it is named after `owner` and `property`.
-    pub fn of(&mut self, shape: &Shape, owner: &str, property: &str, usage: Usage) -> TypeSpec {
-        let is_plural = matches!(shape, Shape::List(_) | Shape::Set(_))
-            && usage != Usage::Signature
-            && !owner.is_empty();
-        let name = || match is_plural {
-            true => type_name(owner, &singular(property)),
-            false => type_name(owner, property),
-        };
-        self.spec(shape, &name, usage)
-    }
-
     fn property<'o>(&mut self, owner: &str, field: &'o Field, usage: Usage) -> Property<'o> {
-        let member = &field.member;
-        let is_signature = usage == Usage::Signature;
+        let Field { terraform_name, name, shape, member, .. } = field;
         Property {
-            name: &field.name,
-            ty: self.of(&field.shape, owner, &field.name, usage),
+            name,
+            ty: self.spec(shape, &Place { owner, property: name, terraform_name, shape, usage }),
             description: &member.description,
             deprecation_message: deprecation_message(member.deprecation.as_deref()),
             secret: member.sensitive || member.write_only,
-            presence: Presence {
-                is_input: member.is_settable(),
-                required_input: is_signature || !(member.optional || member.computed),
-                required_output: is_signature || !member.optional || member.computed,
-            },
+            language: None,
+            presence: presence(member, usage),
         }
     }
 
-    fn spec(&mut self, shape: &Shape, name: &dyn Fn() -> String, usage: Usage) -> TypeSpec {
+    fn spec(&mut self, shape: &Shape, place: &Place) -> TypeSpec {
         match shape {
             Shape::String => TypeSpec::Primitive("string"),
             Shape::Number => TypeSpec::Primitive("number"),
             Shape::Bool => TypeSpec::Primitive("boolean"),
             Shape::Dynamic => TypeSpec::Any,
-            Shape::Item { .. } | Shape::Retyped { .. } => self.spec(shape.as_shown(), name, usage),
+            Shape::Item { .. } | Shape::Retyped { .. } => self.spec(shape.as_shown(), place),
             Shape::Tuple(_) => TypeSpec::Array(TypeSpec::Any.into()),
             Shape::List(element) | Shape::Set(element) => {
-                TypeSpec::Array(self.spec(element, name, usage).into())
+                TypeSpec::Array(self.spec(element, place).into())
             }
-            Shape::Map(element) => TypeSpec::Map(self.spec(element, name, usage).into()),
-            Shape::Object(object) | Shape::One { object, .. } => self.define(name(), object, usage),
+            Shape::Map(element) => TypeSpec::Map(self.spec(element, place).into()),
+            Shape::Object(object) | Shape::One { object, .. } => {
+                let token = match &mut self.shared {
+                    Some(types) => {
+                        types.token(place.owner, place.terraform_name, object, place.usage)
+                    }
+                    None => self.define(place.type_name(), object, place.usage),
+                };
+                TypeSpec::Reference(["#/types/", &token].concat())
+            }
         }
     }
 
-    fn define(&mut self, mut name: String, object: &Object, usage: Usage) -> TypeSpec {
-        let properties = self.properties(&name, object, |_| usage);
+    /// Writes the shared types that have been referred to, and those below them.
+    fn define_shared(&mut self) {
+        while let Some(next) = self.shared.as_mut().and_then(SharedTypes::next_undefined) {
+            let properties = self.fields(&next.name, &next.object, |_| next.usage);
+            self.definitions.insert(&next.token, &definition(&properties, next.usage));
+        }
+    }
+
+    /// Returns the type's token.
+    fn define(&mut self, mut name: String, object: &Object, usage: Usage) -> String {
+        let properties = self.fields(&name, object, |_| usage);
         let definition = definition(&properties, usage);
         let scope = if usage == Usage::Config { TypeScope::Config } else { TypeScope::Members };
         let is_new = self.reserve_name(scope, &mut name, digest(&definition));
@@ -120,7 +183,7 @@ impl<'a> Types<'a> {
         if is_new {
             self.definitions.insert(&token, &definition);
         }
-        TypeSpec::Reference(["#/types/", &token].concat())
+        token
     }
 
     /// Changes the name until it is free or belongs to an equal type. Returns whether it was free.
@@ -138,6 +201,15 @@ impl<'a> Types<'a> {
             }
             name.replace_range(stem.., &format!("V{variant}"));
         }
+    }
+}
+
+pub fn presence(member: &Member, usage: Usage) -> Presence {
+    let is_signature = usage == Usage::Signature;
+    Presence {
+        is_input: member.is_settable(),
+        required_input: is_signature || !(member.optional || member.computed),
+        required_output: is_signature || !member.optional || member.computed,
     }
 }
 

@@ -7,7 +7,7 @@ use tokio::sync::Mutex;
 use super::{Log, recording};
 use crate::{
     bridge::{self, Bridge, Error},
-    loader::{self, Installation, Loaded},
+    loader::{self, GO_BRIDGE, Installation, Loaded, TRESTLE},
     registry::Event,
     schema::Parameterization,
     settings::Settings,
@@ -75,6 +75,13 @@ impl Serving {
             return Err(Error::Failed(format!("the plugin {name} takes no parameters")));
         }
         let loaded = load(log, find).await?;
+        if self.installation.stands_in_for_go_bridge() && !loaded.package.layout.is_default() {
+            return Err(Error::Failed(format!(
+                "--layout compact cannot be used with the plugin {GO_BRIDGE}, because Pulumi's own \
+                 build of it could not serve that package. Run `trestle install`, and add the \
+                 package with `pulumi package add {TRESTLE}`"
+            )));
+        }
         let mut bridge = self.bridge.lock().await;
         if let Some(other) = bridge.take_if(|bridge| *bridge.package() != loaded.package) {
             other.shut_down().await;

@@ -9,6 +9,7 @@ mod adopt;
 mod aws_stack;
 mod bad_input;
 mod cache;
+mod compact;
 mod extras;
 mod failures;
 mod framework_sets;

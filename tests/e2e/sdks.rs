@@ -23,9 +23,7 @@ fn example(name: &str) -> Stack {
 }
 
 fn generate(sandbox: &Sandbox, package: &Package, language: &str, folder: &str) {
-    let schema = Plugin::unconfigured(sandbox, package).schema();
-    let file = sandbox.write(&sandbox.root("schema.json"), schema.to_string());
-    let run = sandbox.run(&tool("bin/generate-sdk"), &[language, &file, folder]).ok();
+    let run = sandbox.generate_sdk(package, language, folder);
     // `fooBar_` is the Go bridge's name, so it stays although it is so like `fooBar`.
     assert!(run.stderr.lines().all(|warning| warning.contains("/fooBar_:")), "{run}");
 }
@@ -70,23 +68,12 @@ fn the_python_example_runs() {
     let stack = example("python");
     let cloud = TestCloud::within(&stack);
     stack.on_path(&tool("old-cli/bin")).on_path(&tool("current-python/bin"));
-    let installed = stack.root("site-packages");
-    let mut pip = stack.command("pip");
-    pip.args([
-        "install",
-        "--no-index",
-        "--no-deps",
-        "--no-build-isolation",
-        "--target",
-        &installed,
-    ]);
-    for package in packages() {
+    let folders = packages().map(|package| {
         let folder = format!("sdks/{}", package.name);
         generate(&stack, &package, "python", &folder);
-        pip.arg(folder);
-    }
-    Run::of(&mut pip).ok();
-    stack.env("PYTHONPATH", &installed);
+        folder
+    });
+    stack.install_python_sdks(&folders, &stack.root("site-packages"));
     stack.write("odd.py", include_str!("sdks/odd.py"));
     stack.write("__main__.py", stack.read("__main__.py") + "import odd\n");
     stack.up();
@@ -131,19 +118,12 @@ fn the_typescript_example_runs() {
     assert_odd_program_ran(&cloud, &state);
 }
 
-/// In a module with the requirements of the CLI's, so that Pulumi's own SDK is already built.
 #[test]
 fn the_go_sdks_compile() {
-    const MODULE: &str = "module github.com/pulumi/pulumi-terraform-provider/sdks/go";
     let sandbox = Sandbox::new();
-    let requirements = sandbox.read(&format!("{ROOT}/tests/tools/cli/go.mod"));
-    sandbox.write("go.mod", requirements.replacen("module trestle/tools/cli", MODULE, 1));
-    sandbox.write("go.sum", sandbox.read(&format!("{ROOT}/tests/tools/cli/go.sum")));
     for (package, folder) in packages().iter().zip(["time", "tls/v4", "raw", "fw"]) {
         generate(&sandbox, package, "go", folder);
         assert!(sandbox.exists(&format!("{folder}/{}/provider.go", package.name)));
     }
-    let mut build = Command::new("go");
-    Run::of(build.args(["build", "./..."]).current_dir(sandbox.path("")).env("GOPROXY", "off"))
-        .ok();
+    Run::of(&mut sandbox.go_compiler()).ok();
 }

@@ -34,6 +34,7 @@ use super::{
     report::{Note, Output, Place, Report, Verdict, counted},
 };
 use crate::{
+    package::Layout,
     pulumi::{PropertyPath, Urn},
     registry::Event,
 };
@@ -58,6 +59,7 @@ pub enum Answers<'a> {
         source: String,
         version: Option<String>,
         name: Option<String>,
+        layout: Option<Layout>,
         events: &'a dyn Fn(Event),
     },
     Recording(Source),

@@ -19,7 +19,7 @@ use crate::{
     settings::Settings,
     terraform::{Client, Line, Origin, Playback, Recording},
     trace::reader::Source,
-    translate::{Naming, Shape},
+    translate::Shape,
 };
 
 pub struct Provider {
@@ -30,11 +30,11 @@ pub struct Provider {
     pub meanings: HashMap<String, Meaning>,
 }
 
-/// A provider that is given without a version gets the one that the trace has `pinned`.
+/// A provider that is given without a version or a layout gets the one that the trace has `pinned`.
 pub fn load(answers: &Answers, pinned: &[Package]) -> Result<Vec<Loaded>> {
     match answers {
         Answers::Recording(source) => recorded(source),
-        Answers::Provider { source, version, name, events } => {
+        Answers::Provider { source, version, name, layout, events } => {
             let is_path = source.starts_with(['.', '/']);
             let source_type = if is_path { None } else { source.rsplit('/').next() };
             let same = pinned.iter().filter(|it| it.publisher().is_some());
@@ -42,7 +42,12 @@ pub fn load(answers: &Answers, pinned: &[Package]) -> Result<Vec<Loaded>> {
             let version = version.as_ref().or(same.map(|it| &it.version).next_back());
             let name = name.as_ref().map(|name| format!("--provider-name={name}"));
             let words = [Some(source.clone()), version.cloned(), name].into_iter().flatten();
-            Ok(vec![loader::from_arguments(&words.collect_vec(), *events)?])
+            let mut loaded = loader::from_arguments(&words.collect_vec(), *events)?;
+            // The compact layout also serves the tokens of the default one.
+            let namesakes = pinned.iter().filter(|it| it.name == loaded.package.name);
+            let used = namesakes.map(|it| it.layout).find(|layout| !layout.is_default());
+            loaded.package.layout = layout.or(used).unwrap_or_default();
+            Ok(vec![loaded])
         }
     }
 }
@@ -81,7 +86,7 @@ impl Provider {
         let catalog = client.catalog().await;
         client.shut_down().await;
         let catalog = catalog?;
-        let naming = Naming::new(&package.name, &*catalog, &|name| package.exposes(name));
+        let naming = package.naming(&*catalog);
         let tokens = Tokens { catalog, naming, mapping };
         let mut meanings = HashMap::default();
         for (token, usage) in usages {

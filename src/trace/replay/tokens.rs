@@ -44,7 +44,7 @@ impl Tokens<'_> {
     /// `None` if no Terraform type matches the token, and an error if several do.
     pub fn resolve(&self, token: &str, usage: &Usage) -> Result<Option<Meaning>> {
         if let Some(target) = self.naming.lookup(token) {
-            return Ok(self.meaning(target));
+            return Ok(self.meaning(target).map(|it| Meaning { token: token.to_owned(), ..it }));
         }
         let target = |name| match usage.is_function {
             true => Target::DataSource(name),

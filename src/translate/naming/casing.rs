@@ -62,7 +62,7 @@ pub(super) fn has_letter(name: &str) -> bool {
 }
 
 /// The name in a token, which holds only ASCII letters and digits.
-pub(super) fn pascal_case(name: &str) -> String {
+pub fn pascal_case(name: &str) -> String {
     name.split(|letter: char| !letter.is_ascii_alphanumeric()).map(capitalized).collect()
 }
 

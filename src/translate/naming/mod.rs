@@ -9,11 +9,12 @@ mod inflector;
 mod mapped;
 mod overrides;
 mod reserved;
+mod services;
 mod shape;
 mod tokens;
 
 pub use autoname::*;
-pub use casing::{capitalized, snake_case};
+pub use casing::{capitalized, pascal_case, snake_case};
 pub use function::FunctionShape;
 pub use inflector::singular;
 pub use mapped::{Patch, Patches};

@@ -45,6 +45,7 @@ pub struct Naming {
 #[derive(Debug)]
 struct Entry {
     token: String,
+    former_token: Option<String>,
     kind: fn(&str) -> Target<'_>,
     terraform_name: String,
 }
@@ -57,7 +58,7 @@ impl Entry {
             Target::Ephemeral(_) => |name| Target::Ephemeral(name),
             Target::Function(_) => |name| Target::Function(name),
         };
-        Self { token, kind, terraform_name: target.terraform_name().to_owned() }
+        Self { token, former_token: None, kind, terraform_name: target.terraform_name().to_owned() }
     }
 
     fn target(&self) -> Target<'_> {
@@ -121,8 +122,26 @@ impl Naming {
 
     /// The first token, if the target has several.
     pub fn token(&self, target: Target) -> Option<&str> {
+        self.entry(target).map(|entry| &*entry.token)
+    }
+
+    /// The target's token in the default layout, if this is another.
+    pub fn former_token(&self, target: Target) -> Option<&str> {
+        self.entry(target)?.former_token.as_deref()
+    }
+
+    /// Takes a token for each of [`Self::tokens`]. The former ones are still found, since a stack
+    /// may hold them.
+    pub(super) fn rename_tokens(&mut self, tokens: Vec<String>) {
+        for (position, (entry, token)) in self.entries.iter_mut().zip(tokens).enumerate() {
+            self.positions.insert(token.clone(), position);
+            entry.former_token = Some(std::mem::replace(&mut entry.token, token));
+        }
+    }
+
+    fn entry(&self, target: Target) -> Option<&Entry> {
         let first = self.entries.partition_point(|entry| entry.target() < target);
-        self.entries.get(first).filter(|entry| entry.target() == target).map(|entry| &*entry.token)
+        self.entries.get(first).filter(|entry| entry.target() == target)
     }
 
     /// Resources, data sources, ephemeral resources and functions, each sorted by Terraform name.
@@ -219,7 +238,7 @@ pub(super) mod tests {
     use crate::cty::{Fault, Function, Schema};
 
     /// Resources, data sources, ephemeral resources and functions.
-    struct Names([&'static str; 4]);
+    pub struct Names(pub [&'static str; 4]);
 
     impl Catalog for Names {
         fn names(&self, kind: Kind) -> Vec<&str> {

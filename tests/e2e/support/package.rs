@@ -19,6 +19,7 @@ impl Package {
         let version = match name {
             "aws" => "6.46.0",
             "external" => "2.4.0",
+            "google" => "7.33.0",
             "helm" => "3.1.2",
             "kubernetes" => "3.1.0",
             "local" => "2.9.0",
