@@ -1,6 +1,7 @@
 //! Runs any unmodified Terraform provider under the Pulumi engine.
 
 mod adopt;
+mod assets;
 mod bridge;
 mod cli;
 mod cty;

@@ -17,6 +17,7 @@ use tokio::sync::OnceCell;
 use self::{
     operations::ephemeral::Leases,
     shared::{
+        assets::Assets,
         mapped::Original,
         memory::Memory,
         resource::{Configured, ResourceType},
@@ -92,6 +93,7 @@ pub struct Bridge {
     memory: Mutex<Memory>,
     cancellations: AtomicUsize,
     leases: Leases,
+    assets: Assets,
 }
 
 struct Declared {
@@ -115,6 +117,7 @@ impl Bridge {
             memory: Mutex::default(),
             cancellations: AtomicUsize::new(0),
             leases: Leases::default(),
+            assets: Assets::default(),
         }
     }
 
@@ -131,6 +134,7 @@ impl Bridge {
     pub async fn shut_down(&self) {
         self.leases.close().await;
         self.provider.shut_down().await;
+        self.assets.shut_down();
     }
 
     /// Whether the results of data sources and functions carry secret marks.

@@ -1,5 +1,6 @@
 //! Pulumi's values, secrets, URNs and property paths.
 
+mod asset;
 mod escape;
 mod path;
 mod property;
@@ -9,6 +10,9 @@ mod urn;
 #[cfg(test)]
 pub mod testing;
 
+#[cfg(test)]
+pub use asset::testing as test_assets;
+pub use asset::{Asset, Contents, equal_by_handles};
 pub use escape::{ESCAPE_SUFFIX, escape_key, escape_string, unescape_key, unescape_string};
 pub use path::{PropertyPath, Segment};
 pub use property::{Properties, Property, SIGNATURE_KEY, is_internal};

@@ -149,6 +149,12 @@ pub fn mirror(
         .map_err(|error| error.while_fetching(address, constraint))
 }
 
+/// Streams any file to `path`, through the proxy and with the certificates that registries get.
+pub fn download(url: &url::Url, path: &Path) -> Result<(), Error> {
+    let (environment, credentials) = (Environment::current(), Default::default());
+    http::Http::new(&environment, &credentials, &|_| {}).download(url, path, "")
+}
+
 /// The cache that [`install`] uses.
 pub fn cache() -> Result<Cache, Error> {
     Cache::locate(&Environment::current())

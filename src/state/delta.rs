@@ -37,6 +37,7 @@ fn apply(node: &Property, value: &Property) -> Option<Json> {
             .collect(),
         ("plu", Property::Null) => Some(Json::Array(Vec::new())),
         ("plu", _) => Some(Json::Array(vec![apply(entry(recipe, "i"), value)?])),
+        ("asset", _) => Some(value.asset_handle()?.as_str().into()),
         ("num", Property::String(digits)) => digits.parse().ok().map(Json::Number),
         ("replace", _) => {
             let raw = entry(recipe, "raw");

@@ -43,6 +43,8 @@ fn feed(checksum: &mut crc32fast::Hasher, property: &Property) {
             head(checksum, b'a', items.len() as u64);
             items.iter().for_each(|item| feed(checksum, item));
         }
+        // The engine sends old assets without their contents.
+        Property::Object(_) if let Some(handle) = property.asset_handle() => text(checksum, &handle),
         Property::Object(entries) => {
             head(checksum, b'o', entries.len() as u64);
             for (key, entry) in entries {
@@ -76,6 +78,9 @@ fn content_hash(property: &Property) -> u64 {
         Property::Array(items) => {
             let items = items.iter().map(|item| hasher.hash_one(("item", content_hash(item))));
             items.fold(0, u64::wrapping_add)
+        }
+        Property::Object(_) if let Some(handle) = property.asset_handle() => {
+            hasher.hash_one(("asset", handle))
         }
         Property::Object(entries) => {
             let entries = entries.iter().map(|(key, entry)| (key, content_hash(entry)));

@@ -48,6 +48,9 @@ fn member(output: &Property, field: &Field) -> Json {
 }
 
 fn value(output: &Property, shape: &Shape) -> Json {
+    if let Some(handle) = output.asset_handle() {
+        return handle.as_str().into();
+    }
     match (output.plain(), shape) {
         (
             Property::Number(_) | Property::Bool(_),

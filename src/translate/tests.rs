@@ -270,8 +270,7 @@ mod misfits {
             it.misfits(inputs),
             [
                 "`anys` must hold values of one type, but holds several",
-                "`body` is an asset or archive, which Terraform providers do not take; \
-                 pass its text or its path",
+                "`body` must be a string, but is an asset or archive",
                 "`flag` must be a boolean, but is a number",
                 "`pair` must have 2 items, but has 1",
                 "`ports[1]` must be a number, but is a string",

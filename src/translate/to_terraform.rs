@@ -134,10 +134,6 @@ impl Converter {
             (Property::Secret(inner), _) => self.in_secret_value(|c| c.value(inner, shape)),
             (Property::Null, _) => Value::Null,
             (Property::Unknown, _) => Value::Unknown,
-            (Property::Object(entries), _) if entries.contains_key(SIGNATURE_KEY) => self.misfit(
-                "is an asset or archive, which Terraform providers do not take; pass its text or its path"
-                    .into(),
-            ),
             (_, Shape::Retyped { terraform, .. }) => self.value(property, terraform.shape()),
             // Another release had no limit of one item.
             (Property::Array(items), Shape::Item { element, is_set })
@@ -151,6 +147,12 @@ impl Converter {
             (_, Shape::Dynamic) => {
                 let (ty, value) = self.dynamic(property);
                 Value::typed(ty, value)
+            }
+            (Property::Object(entries), _) if entries.contains_key(SIGNATURE_KEY) => {
+                match property.asset_handle().filter(|_| matches!(shape, Shape::String)) {
+                    Some(handle) => Value::String(handle),
+                    None => self.misfit(format!("must be {}, but is {}", noun(shape), property.noun())),
+                }
             }
             (Property::Array(items), Shape::List(element)) => Value::List(self.elements(items, element)),
             (Property::Array(items), Shape::Set(element)) => Value::Set(self.elements(items, element)),

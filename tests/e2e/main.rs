@@ -6,6 +6,7 @@ mod go_bridge;
 mod support;
 
 mod adopt;
+mod assets;
 mod aws_stack;
 mod bad_input;
 mod cache;

@@ -10,7 +10,6 @@ use crate::{
             validation::{Validation, config_of},
         },
     },
-    cty::Kind,
     pulumi::{Properties, Property},
     translate::{Field, unique_name},
 };
@@ -50,6 +49,7 @@ impl Resource<'_> {
             autoname(field, self.context.urn.name(), olds, &mut news, autonaming)
         });
         mark_inputs(&mut news, self.object());
+        self.learn_assets(&news);
         let validation = self.validate(&news).await?;
         let made_field = if source == NameSource::Program { None } else { field };
         match made_field {
@@ -117,7 +117,7 @@ impl Resource<'_> {
 
     async fn validate(&self, inputs: &Properties) -> Result<Validation, Error> {
         let config = config_of(self.wording(), self.block(), inputs)?;
-        let reply = self.provider().validate(Kind::Resource, self.subject(), &config).await;
+        let reply = self.call_validate(&config).await;
         Validation::new(self.wording(), &config, reply)
     }
 }

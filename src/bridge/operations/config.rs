@@ -5,7 +5,7 @@ use std::sync::{Arc, atomic::Ordering};
 use crate::{
     bridge::{
         Bridge, Context, Error, lock,
-        shared::{
+        shared::{assets::refuse_in_settings, 
             marks::mark_inputs,
             replies::Replies,
             resource::Configured,
@@ -36,6 +36,7 @@ impl Bridge {
     ) -> Result<Properties, Error> {
         let (schema, object) = self.config_schema_and_launch().await?;
         let engine_keys = decode(&mut inputs, &object);
+        refuse_in_settings(&inputs)?;
         let replies = self.replies(context, &object);
         let config = config_of(replies.wording, &schema.block, &inputs)?;
         self.validate_config(replies, &schema, &config).await?;

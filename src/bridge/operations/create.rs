@@ -37,6 +37,7 @@ impl Resource<'_> {
         news: &Properties,
         mode: Mode,
     ) -> Result<(String, Properties), Error> {
+        self.learn_assets(news);
         let plan = match self.kept_plan(None, news) {
             Some(plan) => plan,
             None => self.plan_create(news).await?,

@@ -33,7 +33,8 @@ impl Bridge {
             Some(Target::Ephemeral(name)) => (Kind::Ephemeral, name),
             Some(Target::Function(name)) => {
                 let function = self.listed(name, catalog.function(name))?;
-                return self.call_function(context, name, &function, args).await;
+                let call = |args| self.call_function(context, name, &function, args);
+                return self.with_assets(context, &Object::default(), args, call).await;
             }
             Some(Target::Resource(_)) | None => {
                 return Err(self.unknown_token(naming, token, false));
@@ -41,18 +42,30 @@ impl Bridge {
         };
         let subject = self.subject(&**catalog, kind, name)?;
         let object = naming.function_at(token, &subject.schema.block)?;
-        let replies = self.replies(context, &object);
         accept_python_arguments(&mut args, &object);
         mark_inputs(&mut args, &object);
+        let look_up = |args| self.look_up(context, kind, subject, &object, args);
+        self.with_assets(context, &object, args, look_up).await
+    }
+
+    async fn look_up(
+        &self,
+        context: &Context,
+        kind: Kind,
+        subject: Subject,
+        object: &Arc<Object>,
+        args: Properties,
+    ) -> Result<Properties, Error> {
+        let replies = self.replies(context, object);
         let config = self.validated(replies, kind, &subject, &args).await?;
         if !config.is_wholly_known() {
             // The engine takes an empty result as unknown.
             return Ok(Properties::new());
         }
         if kind == Kind::Ephemeral {
-            self.open_ephemeral(context, subject, object, &config).await
+            self.open_ephemeral(context, subject, object.clone(), &config).await
         } else {
-            self.read_data(replies, &subject, &object, &config, &args).await
+            self.read_data(replies, &subject, object, &config, &args).await
         }
     }
 

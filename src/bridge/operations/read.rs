@@ -6,6 +6,7 @@ use crate::{
     bridge::{
         Error,
         shared::{
+            assets::{given_in, keep_inline_handles},
             marks::{mark_inputs, mark_lingering, mark_outputs},
             memory::{Digest, Note},
             outputs::History,
@@ -57,7 +58,8 @@ impl Resource<'_> {
         let object = self.object();
         let stored = Stored::open(outputs)?;
         let before = self.load(id, &stored).await?;
-        let Some(after) = self.reread(&before, limit).await? else { return Ok(None) };
+        let Some(mut after) = self.reread(&before, limit).await? else { return Ok(None) };
+        keep_inline_handles(&mut after.state, &before.state, &given_in(&old_inputs, object));
 
         let drifted = object.fields.iter().filter(|field| {
             before.state.get(&field.terraform_name) != after.state.get(&field.terraform_name)
@@ -91,6 +93,7 @@ impl Resource<'_> {
         limit: Limit,
     ) -> Result<Option<Found>, Error> {
         mark_inputs(&mut known, self.object());
+        self.learn_assets(&known);
         let mut state = to_terraform_lenient(&known, self.object());
         state.forget_unknowns();
         if let Some((member, id)) = state.get_mut("id").zip(self.id_attribute(id)) {

@@ -27,6 +27,7 @@ impl Resource<'_> {
     /// The resource's new outputs.
     pub async fn update(&self, mut edit: Edit, mode: Mode) -> Result<Properties, Error> {
         let stored = Stored::open(mem::take(&mut edit.old_outputs))?;
+        self.learn_assets(&edit.news);
         let plan = match self.kept_plan(Some(&stored), &edit.news) {
             Some(plan) => plan,
             None => {

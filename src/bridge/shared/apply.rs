@@ -32,6 +32,7 @@ impl From<NoObject> for Error {
 
 impl Resource<'_> {
     pub async fn apply(&self, plan: Plan, limit: Limit) -> Result<Outcome, NoObject> {
+        let loan = self.lend_assets().await;
         self.ensure_not_cancelled().map_err(NoObject::Other)?;
         let Plan { prior, mut config, planned, .. } = plan;
         let (subject, wording) = (self.subject(), self.wording());
@@ -39,7 +40,7 @@ impl Resource<'_> {
         let mut sent = planned.instance.clone();
         self.set_timeout(limit, &mut sent);
         self.set_timeout_member(limit, &mut config);
-        let call = self.provider().apply(subject, &before, &sent, &config);
+        let call = self.call_apply(&loan, &before, &sent, &config);
         let answer =
             self.within(limit, call).await.map_err(|failure| self.no_answer(failure, &prior))?;
 

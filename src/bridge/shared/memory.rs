@@ -50,8 +50,8 @@ pub struct Live {
     pub ignore_changes: Vec<String>,
 }
 
-/// A hash of inputs. It ignores secret marks, null entries and `__` keys, which the engine may
-/// add or drop between two requests.
+/// A hash of inputs. It ignores secret marks, null entries, `__` keys and the contents of assets,
+/// which the engine may add or drop between two requests.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Digest(u64);
 
@@ -82,6 +82,7 @@ fn hash_property(property: &Property, hasher: &mut DefaultHasher) {
             items.len().hash(hasher);
             items.iter().for_each(|item| hash_property(item, hasher));
         }
+        Property::Object(_) if property.is_asset() => property.asset_handle().hash(hasher),
         Property::Object(entries) => hash_entries(entries, hasher),
     }
 }

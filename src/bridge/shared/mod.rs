@@ -1,6 +1,8 @@
 //! What several operations use. Nothing here imports from an operation.
 
 pub mod apply;
+pub mod assets;
+pub mod calls;
 pub mod context;
 pub mod limits;
 pub mod load;

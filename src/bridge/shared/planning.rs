@@ -7,7 +7,7 @@ use crate::{
     ignore::Ignored,
     plan::{self, Action, Probe, Rigor, Verdict},
     provider::{Instance, Planned},
-    pulumi::Properties,
+    pulumi::{Properties, equal_by_handles},
     settings,
     state::Stored,
     translate::{adopt_dynamic_types, to_terraform, to_terraform_lenient},
@@ -89,7 +89,7 @@ impl Resource<'_> {
     /// The plan that Check or Diff kept, if it was made from the same values.
     pub fn kept_plan(&self, stored: Option<&Stored>, news: &Properties) -> Option<Plan> {
         let kept = self.memory().plans.take(self.urn())?;
-        (kept.stored.as_ref() == stored && kept.news == *news).then_some(kept.plan)
+        (kept.stored.as_ref() == stored && equal_by_handles(&kept.news, news)).then_some(kept.plan)
     }
 
     async fn plan(
@@ -101,7 +101,7 @@ impl Resource<'_> {
         let (block, subject) = (self.block(), self.subject());
         let mut config = config.with_sorted_sets();
         let proposed = plan::propose(block, &mut prior.state, &mut config);
-        let reply = self.provider().plan(subject, &prior, &proposed, &config).await;
+        let reply = self.call_plan(&prior, &proposed, &config).await;
         let mut planned = self.replies().value_or_rejection(reply)?;
 
         let state = &planned.instance.state;
@@ -152,7 +152,7 @@ impl Resource<'_> {
         prior: &Instance,
         proposed: &Value,
     ) -> Result<bool, Error> {
-        let reply = self.provider().plan(self.subject(), prior, proposed, &probe.config).await;
+        let reply = self.call_plan(prior, proposed, &probe.config).await;
         let answer = reply.map_err(|failure| Error::Failed(self.wording().failure(failure)))?;
         // The program did not write this config, so the provider's complaints are not for the user.
         Ok(answer.errors().next().is_none()

@@ -8,7 +8,7 @@ impl Resource<'_> {
     pub async fn reread(&self, known: &Instance, limit: Limit) -> Result<Option<Instance>, Error> {
         let mut sent = known.clone();
         self.set_timeout(limit, &mut sent);
-        let reply = self.within(limit, self.provider().read(self.subject(), &sent)).await;
+        let reply = self.within(limit, self.call_read(&sent)).await;
         if let Ok(answer) = &reply
             && !answer.diagnostics.is_empty()
         {

@@ -197,6 +197,6 @@ mod tests {
         let found =
             |length: usize| ranges(&[long.clone() + "end"], &format!("<{}>", &long[..length]));
         assert_eq!(found(300).first(), Some(&(1..301)));
-        assert_eq!(found(SUFFICIENT_LENGTH - 1), []);
+        assert!(found(SUFFICIENT_LENGTH - 1).is_empty());
     }
 }

@@ -12,7 +12,7 @@ use super::{
 };
 use crate::{
     cty::Value,
-    pulumi::{Properties, Property, is_internal},
+    pulumi::{Properties, Property, SIGNATURE_KEY, is_internal},
 };
 
 /// Shorter numbers are everywhere, as counts, versions and indexes.
@@ -80,6 +80,11 @@ impl Secrets {
         let (text, is_number) = match property.plain() {
             Property::String(text) if is_secret => (text.clone(), false),
             Property::Number(number) if is_secret => (number.to_string().into(), true),
+            Property::Object(entries) => {
+                // Every asset has the same signature.
+                let parts = entries.iter().filter(|(key, _)| *key != SIGNATURE_KEY);
+                return parts.for_each(|(_, it)| self.learn_marked(it, is_secret, source));
+            }
             other => {
                 return other.children().for_each(|it| self.learn_marked(it, is_secret, source));
             }

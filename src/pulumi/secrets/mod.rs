@@ -87,6 +87,12 @@ impl Secrets {
             Property::Secret(_) => return,
             Property::String(text) => self.are_in(text),
             Property::Number(number) => self.are_in_number(*number),
+            // The engine takes no mark inside an asset.
+            Property::Object(entries) if property.is_asset() => entries.values().any(|part| {
+                let mut part = part.clone();
+                self.mark_copies(&mut part);
+                part.holds_secret()
+            }),
             Property::Object(entries) => entries.keys().any(|key| self.are_in_key(key)),
             _ => false,
         };
