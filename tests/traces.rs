@@ -146,7 +146,7 @@ fn a_last_line_that_is_cut_short_is_a_warning() {
 fn what_cannot_run_says_why() {
     let [file, recording] = files("computed-in-sets");
     let [other, _] = files("empty-tag");
-    let newer = r#"{"recording":2}"#;
+    let newer = r#"{"recording":3}"#;
     for (args, input, cause) in [
         (&["audit", "missing.jsonl"][..], "", "missing.jsonl"),
         (&["audit", "-"], "", "holds no calls to a provider"),
@@ -156,7 +156,7 @@ fn what_cannot_run_says_why() {
         (&["replay", &file], "", "--provider"),
         (&["replay", &file, "--provider", "./terraform-provider-fw"], "", "no such file"),
         (&["replay", &file, "--recording", &file], "", "line 1 is not part of a recording"),
-        (&["replay", &file, "--recording", "-"], newer, "has the recording format 2"),
+        (&["replay", &file, "--recording", "-"], newer, "has the recording format 3"),
         (&["replay", &other, "--recording", &recording], "", "has calls to aws, and none to fw"),
         (&["replay", "-", "--recording", &recording, "--update"], "", "--update needs a file"),
         (&["redact", &file, &recording], "", "several files need --out"),

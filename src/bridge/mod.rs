@@ -25,6 +25,7 @@ use self::{
 };
 pub use self::{
     operations::{
+        action::Action,
         adopt::{Adopted, Foreign, Surroundings, Upgraded},
         check::Autonaming,
         diff::Difference,
@@ -45,7 +46,7 @@ use crate::{
     pulumi::Properties,
     settings::Settings,
     state::NewerFormat,
-    translate::{Misfit, Naming, Target},
+    translate::{Misfit, Naming},
 };
 
 /// Why an operation failed. Its text must pass through `secrecy::scrub` before it is shown.
@@ -174,7 +175,7 @@ impl Bridge {
         let name = |token: &str| token.rsplit(':').next().unwrap_or_default().to_lowercase();
         let wanted = name(token);
         let nearest = (naming.tokens())
-            .filter(|(_, target)| matches!(target, Target::Resource(_)) == is_resource)
+            .filter(|(_, target)| target.is_resource() == is_resource)
             .map(|(token, _)| {
                 (strsim::normalized_damerau_levenshtein(&wanted, &name(token)), token)
             })

@@ -11,6 +11,7 @@ pub enum Kind {
     List,
     /// What identifies a resource type's objects. `required` and `optional` are meant for import.
     Identity,
+    Action,
 }
 
 /// A provider's schemas. Each call decodes its schema again, so keep the result.

@@ -23,7 +23,7 @@ impl Package {
     /// Returns a warning for each pattern that matches none of the provider's names, and fails
     /// if the filters leave no name in.
     pub fn check_filters(&self, catalog: &dyn Catalog) -> Result<Vec<String>, Error> {
-        let kinds = [Kind::Resource, Kind::DataSource, Kind::Ephemeral].into_iter();
+        let kinds = [Kind::Resource, Kind::DataSource, Kind::Ephemeral, Kind::Action].into_iter();
         let names = kinds.flat_map(|kind| catalog.names(kind)).chain(catalog.function_names());
         self.check_against(&names.collect::<Vec<_>>())
     }

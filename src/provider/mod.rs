@@ -31,7 +31,8 @@ pub trait Provider: Send + Sync {
 
     async fn configure(&self, schema: &Schema, config: &Value) -> Reply<()>;
 
-    /// Validates the config of a resource, a data source, an ephemeral resource or a list query.
+    /// Validates the config of a resource, a data source, an ephemeral resource, a list query or an
+    /// action.
     async fn validate(&self, kind: Kind, subject: &Subject, config: &Value) -> Reply<()>;
 
     async fn upgrade_state(&self, subject: &Subject, state: &Versioned) -> Reply<Value>;
@@ -85,6 +86,17 @@ pub trait Provider: Send + Sync {
     /// Variadic arguments are flattened. An error about one argument has its index as the path.
     async fn call(&self, name: &str, function: &Function, arguments: &[Value]) -> Reply<Value>;
 
+    /// Asks whether an action could run, and does not run it. `config` may hold unknowns.
+    async fn plan_action(&self, subject: &Subject, config: &Value) -> Reply<()>;
+
+    /// Runs an action, and hands each of its messages to `progress` as it comes.
+    async fn invoke_action(
+        &self,
+        subject: &Subject,
+        config: &Value,
+        progress: &mut (dyn FnMut(String) + Send),
+    ) -> Reply<()>;
+
     /// Asks the calls in flight to end early. They still answer, and the provider stays usable.
     async fn stop(&self);
 
@@ -92,7 +104,7 @@ pub trait Provider: Send + Sync {
     async fn shut_down(&self);
 }
 
-/// The type of resource, data source or ephemeral resource that a call is about.
+/// The type of resource, data source, ephemeral resource or action that a call is about.
 #[derive(Clone, Debug)]
 pub struct Subject {
     pub name: String,

@@ -39,7 +39,7 @@ pub fn mapping(header: &Header, naming: &Naming, catalog: &dyn Catalog) -> Resul
                     .insert(name, &signature(&declared(catalog.function(name), name)?));
                 functions.names.insert(name, &json!({"tok": token}));
             }
-            Target::Ephemeral(_) => {}
+            Target::Ephemeral(_) | Target::Action(_) => {}
         }
     }
     let config = naming.config(&catalog.provider()?.block);

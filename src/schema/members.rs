@@ -14,7 +14,7 @@ use super::{
 };
 use crate::{
     cty::{Block, Function, Kind, Parameter},
-    translate::{Naming, Shape, Target, capitalized, split_token},
+    translate::{Naming, Shape, TRIGGERS, Target, capitalized, split_token},
 };
 
 /// The Go bridge declares this on a data source that has no `id`, so programs may mention it.
@@ -37,6 +37,16 @@ const RESULT: Property = Property {
     secret: false,
     language: None,
     presence: Presence { is_input: false, required_input: false, required_output: true },
+};
+
+/// What an action takes beside its own settings.
+const ACTION_TRIGGERS: Property = Property {
+    name: TRIGGERS,
+    ty: TypeSpec::Any,
+    description: "Any value. The action runs again when this changes, as it does for its other inputs.",
+    deprecation_message: None,
+    secret: false,
+    presence: Presence { is_input: true, required_input: false, required_output: false },
 };
 
 /// The sections of the package schema that is being written.
@@ -116,6 +126,25 @@ impl Members<'_> {
             aliases: Vec::from_iter(former_token.map(|r#type| Alias { r#type })),
         };
         self.resources.insert(token, &resource);
+    }
+
+    /// A resource with no outputs.
+    pub fn action(&mut self, token: &str, block: &Block) {
+        let object = self.naming.action(block);
+        let mut all = self.types.properties(name_in(token), &object, |_| Usage::Input);
+        all.push(ACTION_TRIGGERS);
+        let inputs = Properties::inputs(&all);
+        let action = ResourceSpec {
+            notes: notes(block),
+            required: Vec::new(),
+            properties: Properties(Vec::new()),
+            required_inputs: inputs.required_inputs(),
+            input_properties: inputs,
+            state_inputs: None,
+            list_inputs: None,
+            methods: None,
+        };
+        self.resources.insert(token, &action);
     }
 
     /// A data source or an ephemeral resource. Every result of an ephemeral resource is secret.

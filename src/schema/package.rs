@@ -41,6 +41,7 @@ pub fn package(header: &Header, naming: &Naming, catalog: &dyn Catalog) -> Resul
             Target::Ephemeral(_) => {
                 members.lookup(token, Kind::Ephemeral, name, &*block(Kind::Ephemeral)?)
             }
+            Target::Action(_) => members.action(token, &*block(Kind::Action)?),
             Target::Function(_) => {
                 members.function(token, name, &declared(catalog.function(name), name)?)
             }
@@ -60,7 +61,12 @@ pub fn config_method_token(package: &str) -> String {
 
 /// The order in which members name their nested types: first the kinds that the Go bridge has, in
 /// the reverse of its order. See [`types`](super::types) for why.
-fn precedence<'a>(&(token, target): &(&'a str, Target)) -> (bool, Reverse<&'a str>) {
+fn precedence<'a>(&(token, target): &(&'a str, Target)) -> (u8, Reverse<&'a str>) {
     let module = token.rsplit_once(':').map_or(token, |(module, _)| module);
-    (matches!(target, Target::Ephemeral(_) | Target::Function(_)), Reverse(module))
+    let rank = match target {
+        Target::Resource(_) | Target::DataSource(_) => 0,
+        Target::Ephemeral(_) | Target::Function(_) => 1,
+        Target::Action(_) => 2,
+    };
+    (rank, Reverse(module))
 }

@@ -22,7 +22,7 @@ use super::{
     status,
 };
 use crate::{
-    bridge::{Bridge, Context, Error, Found, Page},
+    bridge::{Action, Bridge, Context, Error, Found, Page},
     loader,
     pulumi::Urn,
 };
@@ -31,6 +31,10 @@ use crate::{
 pub const MAPPING_KEYS: [&str; 2] = ["terraform", "tf"];
 /// Cancel must answer soon, even if the provider does not.
 const TIME_TO_STOP: Duration = Duration::from_secs(2);
+
+const NO_ACTIONS_AS_GO_BRIDGE: &str = "\
+an action is refused while Trestle stands in for the plugin `terraform-provider`, which could not \
+take the stack back. Add the package with `pulumi package add trestle` instead";
 
 type Reply<T> = Result<Response<T>, Status>;
 
@@ -260,7 +264,13 @@ impl ResourceProvider for Service {
             let (bridge, olds, news) =
                 (self.bridge().await?, read(request.olds)?, read(request.news)?);
             let check = || async {
-                bridge.resource(&context).await?.check(&olds, news.clone(), &autonaming).await
+                match bridge.action(&context).await? {
+                    Some(_) if self.serving.installation.stands_in_for_go_bridge() => {
+                        Err(Error::Rejected(vec![NO_ACTIONS_AS_GO_BRIDGE.into()]))
+                    }
+                    Some(action) => action.check(news.clone()).await,
+                    None => bridge.resource(&context).await?.check(&olds, news.clone(), &autonaming).await,
+                }
             };
             bridge.with_current_schemas(check).await
         };
@@ -274,7 +284,10 @@ impl ResourceProvider for Service {
             let values = [request.olds, request.old_inputs, request.news];
             let edit = messages::edit(request.id, values, request.ignore_changes)?;
             let bridge = self.bridge().await?;
-            Ok(messages::difference(bridge.resource(&context).await?.diff(edit).await?))
+            Ok(messages::difference(match bridge.action(&context).await? {
+                Some(action) => action.diff(edit),
+                None => bridge.resource(&context).await?.diff(edit).await?,
+            }))
         };
         self.reply("Diff", &context.urn, work).await
     }
@@ -285,7 +298,10 @@ impl ResourceProvider for Service {
         let work = async {
             let (bridge, news) = (self.bridge().await?, read(request.properties)?);
             let mode = messages::mode(request.preview, request.timeout);
-            let (id, outputs) = bridge.resource(&context).await?.create(&news, mode).await?;
+            let (id, outputs) = match bridge.action(&context).await? {
+                Some(action) => (Action::ID.into(), action.run(news, mode).await?),
+                None => bridge.resource(&context).await?.create(&news, mode).await?,
+            };
             Ok(proto::CreateResponse { id, properties: write(&outputs) })
         };
         self.reply("Create", &context.urn, work).await
@@ -296,7 +312,14 @@ impl ResourceProvider for Service {
         let context = self.context(&request.urn);
         let work = async {
             let (properties, inputs) = (read(request.properties)?, read(request.inputs)?);
+            if Action::left(&properties) {
+                let (properties, inputs) = (write(&properties), write(&inputs));
+                return Ok(proto::ReadResponse { id: request.id, properties, inputs });
+            }
             let (bridge, timeout) = (self.bridge().await?, messages::timeout(request.timeout));
+            if let Some(action) = bridge.action(&context).await? {
+                return Err(action.cannot_be_read());
+            }
             let find = || async {
                 let resource = bridge.resource(&context).await?;
                 resource.read(&request.id, properties.clone(), inputs.clone(), timeout).await
@@ -317,7 +340,10 @@ impl ResourceProvider for Service {
             let edit = messages::edit(request.id, values, request.ignore_changes)?;
             let (bridge, mode) =
                 (self.bridge().await?, messages::mode(request.preview, request.timeout));
-            let outputs = bridge.resource(&context).await?.update(edit, mode).await?;
+            let outputs = match bridge.action(&context).await? {
+                Some(action) => action.run(edit.news, mode).await?,
+                None => bridge.resource(&context).await?.update(edit, mode).await?,
+            };
             Ok(proto::UpdateResponse { properties: write(&outputs) })
         };
         self.reply("Update", &context.urn, work).await
@@ -328,6 +354,9 @@ impl ResourceProvider for Service {
         let context = self.context(&request.urn);
         let work = async {
             let (outputs, inputs) = (read(request.properties)?, read(request.old_inputs)?);
+            if Action::left(&outputs) {
+                return Ok(());
+            }
             let (bridge, timeout) = (self.bridge().await?, messages::timeout(request.timeout));
             bridge.resource(&context).await?.delete(&request.id, outputs, &inputs, timeout).await
         };

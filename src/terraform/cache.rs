@@ -22,7 +22,7 @@ use super::catalog::{Body, Comparison, Schemas, Section, Traits};
 use crate::platform::{self, Stamp};
 
 /// Its name includes the version of the format.
-const FOLDER: &str = "schemas-v1";
+const FOLDER: &str = "schemas-v2";
 /// How a file's name begins while it is being written.
 const PARTIAL: &str = "partial-";
 /// A partial file of this age was left by a process that was killed.

@@ -50,6 +50,7 @@ pub enum Section {
     List,
     Identity,
     Function,
+    Action,
 }
 
 /// How two sets of schemas of one binary compare.
@@ -84,6 +85,7 @@ impl Schemas {
             schema_call_is_optional: capabilities.get_provider_schema_optional,
             has_provider_meta: !declared.provider_meta.is_empty(),
         };
+        let actions = declared.action_schemas.into_iter().map(|(name, it)| (name, it.schema));
         let sections = [
             (Section::Provider, BTreeMap::from([(String::new(), declared.provider)])),
             (Section::Resource, declared.resource_schemas),
@@ -92,6 +94,7 @@ impl Schemas {
             (Section::List, declared.list_resource_schemas),
             (Section::Identity, identities.identity_schemas),
             (Section::Function, declared.functions),
+            (Section::Action, actions.collect()),
         ];
         let mut schemas = Self::empty(traits);
         for (section, entries) in sections {
@@ -201,6 +204,7 @@ impl From<Kind> for Section {
             Kind::Ephemeral => Self::Ephemeral,
             Kind::List => Self::List,
             Kind::Identity => Self::Identity,
+            Kind::Action => Self::Action,
         }
     }
 }

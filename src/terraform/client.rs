@@ -57,7 +57,7 @@ impl Client {
         let type_name = subject.name.clone();
         let config = encode(config, &subject.schema.block.ty)?;
         let session = &self.session;
-        // The four responses have one layout.
+        // The five responses have one layout.
         let response: wire::validate_resource_config::Response = match kind {
             Kind::Resource => {
                 use wire::validate_resource_config::Request;
@@ -78,6 +78,10 @@ impl Client {
                 let request =
                     Request { type_name, config, include_resource_object: NULL, limit: NULL };
                 session.call(Method::ValidateListResourceConfig, request).await?
+            }
+            Kind::Action => {
+                let request = wire::validate_action_config::Request { action_type: type_name, config };
+                session.call(Method::ValidateActionConfig, request).await?
             }
             Kind::Identity => return Err(Failure::Unimplemented("the validation of identities")),
         };
@@ -400,6 +404,51 @@ impl Provider for Client {
             path: argument.map(Step::Index).into_iter().collect(),
         };
         Ok(Answer { value: Value::Null, diagnostics: vec![diagnostic] })
+    }
+
+    async fn plan_action(&self, subject: &Subject, config: &Value) -> Reply<()> {
+        use wire::plan_action::{Request, Response};
+        let ask = |guesses: Guesses| async move {
+            let request = Request {
+                action_type: subject.name.clone(),
+                config: encode(&guesses.applied_to(config), &subject.schema.block.ty)?,
+                client_capabilities: CAPABILITIES,
+            };
+            let response: Response = self.session.call(Method::PlanAction, request).await?;
+            answer(response.diagnostics, Ok(()))
+        };
+        let Answer { diagnostics, .. } = unknown_types::search(config, ask).await?;
+        Ok(Answer { value: (), diagnostics })
+    }
+
+    async fn invoke_action(
+        &self,
+        subject: &Subject,
+        config: &Value,
+        progress: &mut (dyn FnMut(String) + Send),
+    ) -> Reply<()> {
+        use wire::invoke_action::{Event, Request, event::Type};
+        let request = Request {
+            action_type: subject.name.clone(),
+            config: encode(config, &subject.schema.block.ty)?,
+            client_capabilities: CAPABILITIES,
+        };
+        // After a Stop, HashiCorp's server ends the stream with no last event.
+        let mut verdict = vec![wire::Diagnostic {
+            severity: wire::diagnostic::Severity::Error.into(),
+            summary: "the action was interrupted, and may have done part of its work".into(),
+            ..Default::default()
+        }];
+        let mut each = |message: Bytes| {
+            match Event::decode(message).map(|event| event.r#type) {
+                Ok(Some(Type::Progress(event))) => progress(event.message),
+                Ok(Some(Type::Completed(event))) => verdict = event.diagnostics,
+                Ok(None) | Err(_) => {}
+            }
+            true
+        };
+        self.session.stream(Method::InvokeAction, request, &mut each).await?;
+        answer(verdict, Ok(()))
     }
 
     async fn stop(&self) {

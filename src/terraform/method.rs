@@ -83,4 +83,7 @@ methods! {
     RenewEphemeralResource,
     CloseEphemeralResource,
     CallFunction,
+    ValidateActionConfig,
+    PlanAction,
+    InvokeAction,
 }

@@ -32,7 +32,7 @@ impl Cold {
     }
 
     fn folder(&self) -> String {
-        self.sandbox.root("pulumi/trestle/schemas-v1")
+        self.sandbox.root("pulumi/trestle/schemas-v2")
     }
 
     #[track_caller]

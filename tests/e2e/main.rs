@@ -5,6 +5,7 @@
 mod go_bridge;
 mod support;
 
+mod actions;
 mod adopt;
 mod assets;
 mod aws_stack;

@@ -36,7 +36,7 @@ impl Bridge {
                 let call = |args| self.call_function(context, name, &function, args);
                 return self.with_assets(context, &Object::default(), args, call).await;
             }
-            Some(Target::Resource(_)) | None => {
+            Some(Target::Resource(_) | Target::Action(_)) | None => {
                 return Err(self.unknown_token(naming, token, false));
             }
         };

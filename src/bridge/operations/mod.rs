@@ -1,5 +1,6 @@
 //! One file for each thing that the engine can ask.
 
+pub mod action;
 pub mod adopt;
 pub mod check;
 pub mod config;

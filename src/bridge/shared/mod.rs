@@ -3,6 +3,7 @@
 pub mod apply;
 pub mod assets;
 pub mod calls;
+pub mod cancellation;
 pub mod context;
 pub mod limits;
 pub mod load;

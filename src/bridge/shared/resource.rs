@@ -1,8 +1,9 @@
 //! One resource, for the length of one request.
 
-use std::sync::{Arc, MutexGuard, atomic::Ordering};
+use std::sync::{Arc, MutexGuard};
 
 use super::{
+    cancellation::Epoch,
     context::Context,
     memory::{Live, Memory},
     replies::Replies,
@@ -37,8 +38,8 @@ pub struct Resource<'a> {
     pub context: &'a Context,
     pub ty: Arc<ResourceType>,
     pub configured: Arc<Configured>,
-    /// How often the engine had cancelled when the request came.
-    cancellations: usize,
+    /// When the request came.
+    epoch: Epoch,
 }
 
 impl Bridge {
@@ -47,7 +48,7 @@ impl Bridge {
         Ok(Resource {
             bridge: self,
             context,
-            cancellations: self.cancellations.load(Ordering::Relaxed),
+            epoch: self.epoch(),
             ty: self.with_current_schemas(|| self.resource_type(context.urn.token())).await?,
             configured: self.configured(),
         })
@@ -126,12 +127,7 @@ impl Resource<'_> {
         self.memory().live.insert(self.urn().to_owned(), live);
     }
 
-    /// Stop ends only the provider's calls in flight, so a change must not start after a Cancel.
     pub fn ensure_not_cancelled(&self) -> Result<(), Error> {
-        if self.bridge.cancellations.load(Ordering::Relaxed) == self.cancellations {
-            Ok(())
-        } else {
-            Err(Error::Failed("cancelled before anything was changed".into()))
-        }
+        self.bridge.ensure_not_cancelled_since(self.epoch)
     }
 }

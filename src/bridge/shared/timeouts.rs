@@ -1,7 +1,7 @@
 //! Time limits. Where a resource has a `timeouts` of its own, the limit is put there for one call
 //! and the provider enforces it. Otherwise the provider is stopped at the deadline.
 
-use std::{pin::pin, time::Duration};
+use std::time::Duration;
 
 use bytes::Bytes;
 use serde_json::Value as Json;
@@ -94,16 +94,7 @@ impl Resource<'_> {
     /// Awaits `call` to its end, also past the deadline, so that its result is not lost.
     pub async fn within<T>(&self, limit: Limit, call: impl Future<Output = T>) -> T {
         let Limit::InTrestle(duration) = limit else { return call.await };
-        let mut call = pin!(call);
-        if let Ok(result) = tokio::time::timeout(duration, &mut call).await {
-            return result;
-        }
-        self.context.warn(format!(
-            "the limit of {} from `customTimeouts` has passed, so the provider is asked to stop. \
-             That also ends its other calls in flight",
-            humantime::format_duration(duration)
-        ));
-        tokio::join!(call, self.provider().stop()).0
+        self.bridge.stopping_after(Some(duration), self.context, call).await
     }
 }
 

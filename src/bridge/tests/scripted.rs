@@ -247,6 +247,19 @@ impl Provider for Scripted {
         unscripted()
     }
 
+    async fn plan_action(&self, _: &Subject, _: &Value) -> Reply<()> {
+        unscripted()
+    }
+
+    async fn invoke_action(
+        &self,
+        _: &Subject,
+        _: &Value,
+        _: &mut (dyn FnMut(String) + Send),
+    ) -> Reply<()> {
+        unscripted()
+    }
+
     async fn call(&self, _: &str, _: &Function, _: &[Value]) -> Reply<Value> {
         unscripted()
     }

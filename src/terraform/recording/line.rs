@@ -16,6 +16,8 @@ use crate::terraform::{
 };
 
 pub const FORMAT: u64 = 1;
+/// That of the catalog of a provider that has actions. Every line about one comes after it.
+pub const FORMAT_WITH_ACTIONS: u64 = 2;
 /// No schema comes near this size, so a line that unpacks to more is damaged.
 const MAX_UNPACKED_SIZE: u64 = 256 << 20;
 
@@ -83,10 +85,10 @@ impl Line {
     pub fn parse(json: Json) -> Result<Self, String> {
         match json["recording"].as_u64() {
             // serde's own message may quote a value, which may be secret.
-            Some(FORMAT) => serde_json::from_value(json).map_err(|_| "is damaged".to_owned()),
+            Some(FORMAT | FORMAT_WITH_ACTIONS) => serde_json::from_value(json).map_err(|_| "is damaged".to_owned()),
             Some(format) => Err(format!(
-                "has the recording format {format}, and this Trestle reads format {FORMAT}. \
-                 Use the Trestle that made it, or a newer one"
+                "has the recording format {format}, and this Trestle reads formats up to \
+                 {FORMAT_WITH_ACTIONS}. Use the Trestle that made it, or a newer one"
             )),
             None => Err("is not part of a recording, such as TRESTLE_RECORD makes".to_owned()),
         }

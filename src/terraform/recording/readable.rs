@@ -62,7 +62,7 @@ fn descriptor(method: Method, side: Side) -> Option<MessageDescriptor> {
     });
     let part = match (side, method) {
         (Side::Request, _) => "Request",
-        (Side::Response, Method::ListResource) => "Event",
+        (Side::Response, Method::ListResource | Method::InvokeAction) => "Event",
         (Side::Response, _) => "Response",
     };
     POOL.as_ref()?.get_message_by_name(&format!("tfplugin.{}.{part}", method.name()))

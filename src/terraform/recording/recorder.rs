@@ -16,7 +16,7 @@ use serde_json::Value as Json;
 use sha2::{Digest, Sha256};
 
 use super::{
-    line::{Call, Contents, FORMAT, Line, Names, UsedSchema, pack},
+    line::{Call, Contents, FORMAT, FORMAT_WITH_ACTIONS, Line, Names, UsedSchema, pack},
     readable::{self, Side},
 };
 use crate::platform;
@@ -64,10 +64,12 @@ impl Recorder {
         self.append(|line| {
             let names = schemas.entries().map(|(section, name, _)| (section, name.to_owned()));
             let names = Names::from_iter(names.into_group_map());
+            let has_actions = names.contains_key(&Section::Action);
+            let recording = if has_actions { FORMAT_WITH_ACTIONS } else { FORMAT };
             let names = pack(&serde_json::to_vec(&names)?)?;
             let contents =
                 Contents { package: self.package.clone(), traits: schemas.traits, names };
-            Ok(Line { catalog: Some(contents), ..line })
+            Ok(Line { recording, catalog: Some(contents), ..line })
         });
     }
 

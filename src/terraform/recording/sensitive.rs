@@ -43,7 +43,7 @@ impl SensitiveValues {
         }
         let mut found = Vec::new();
         if let Some(call) = &line.call {
-            let names = ["typeName", "sourceTypeName", "targetTypeName"];
+            let names = ["typeName", "sourceTypeName", "targetTypeName", "actionType"];
             let mut names = Vec::from_iter(names.iter().filter_map(|it| call.request[it].as_str()));
             names.extend(call.configures().then_some(""));
             let blocks = names.iter().map(|name| (line.provider.clone(), (*name).to_owned()));

@@ -81,7 +81,7 @@ impl Tokens<'_> {
             }),
             Target::DataSource(_) => object_of(Kind::DataSource),
             Target::Ephemeral(_) => object_of(Kind::Ephemeral),
-            Target::Function(_) => None,
+            Target::Function(_) | Target::Action(_) => None,
         };
         let token = self.naming.token(target)?.to_owned();
         Some(Meaning { token, shape: object.map_or(Shape::Dynamic, Shape::Object), autonamed })

@@ -2,6 +2,7 @@
 //!
 //! [`Naming`] makes every token and every shape, so no other module knows how names are formed.
 
+mod action;
 mod autoname;
 mod casing;
 mod function;
@@ -13,6 +14,7 @@ mod services;
 mod shape;
 mod tokens;
 
+pub use action::TRIGGERS;
 pub use autoname::*;
 pub use casing::{capitalized, pascal_case, snake_case};
 pub use function::FunctionShape;

@@ -16,6 +16,7 @@ pub enum Target<'a> {
     DataSource(&'a str),
     Ephemeral(&'a str),
     Function(&'a str),
+    Action(&'a str),
 }
 
 /// Pulumi's name for the top module of a package.
@@ -57,6 +58,7 @@ impl Entry {
             Target::DataSource(_) => |name| Target::DataSource(name),
             Target::Ephemeral(_) => |name| Target::Ephemeral(name),
             Target::Function(_) => |name| Target::Function(name),
+            Target::Action(_) => |name| Target::Action(name),
         };
         Self { token, former_token: None, kind, terraform_name: target.terraform_name().to_owned() }
     }
@@ -80,7 +82,8 @@ impl Naming {
             .map(|name| Target::Resource(name))
             .chain(data_sources.into_iter().map(Target::DataSource))
             .chain(catalog.function_names().into_iter().map(Target::Function))
-            .chain(catalog.names(Kind::Ephemeral).into_iter().map(Target::Ephemeral));
+            .chain(catalog.names(Kind::Ephemeral).into_iter().map(Target::Ephemeral))
+            .chain(catalog.names(Kind::Action).into_iter().map(Target::Action));
         let mut names = Distinct::ignoring_case();
         names.reserve("provider");
         let tokens = targets.filter(|target| exposes(target.terraform_name())).map(|target| {
@@ -144,7 +147,7 @@ impl Naming {
         self.entries.get(first).filter(|entry| entry.target() == target)
     }
 
-    /// Resources, data sources, ephemeral resources and functions, each sorted by Terraform name.
+    /// In the order of [`Target`]'s kinds, and then by Terraform name.
     pub fn tokens(&self) -> impl Iterator<Item = (&str, Target<'_>)> {
         self.entries.iter().map(|entry| (&*entry.token, entry.target()))
     }
@@ -180,6 +183,7 @@ impl Naming {
             Target::Resource(resource) => starting_with_letter(name(resource)),
             Target::DataSource(data_source) => format!("get{}", name(data_source)),
             Target::Ephemeral(ephemeral) => format!("open{}", name(ephemeral)),
+            Target::Action(action) => format!("{}Action", starting_with_letter(name(action))),
             Target::Function("pulumi") => "pulumiFunction".into(),
             Target::Function(function) => {
                 uncapitalized(&starting_with_letter(pascal_case(function)))
@@ -189,11 +193,17 @@ impl Naming {
 }
 
 impl<'a> Target<'a> {
+    /// Whether programs see a resource. If not, they see a function.
+    pub fn is_resource(self) -> bool {
+        matches!(self, Self::Resource(_) | Self::Action(_))
+    }
+
     pub fn terraform_name(self) -> &'a str {
         let (Self::Resource(name)
         | Self::DataSource(name)
         | Self::Ephemeral(name)
-        | Self::Function(name)) = self;
+        | Self::Function(name)
+        | Self::Action(name)) = self;
         name
     }
 }
@@ -242,7 +252,7 @@ pub(super) mod tests {
 
     impl Catalog for Names {
         fn names(&self, kind: Kind) -> Vec<&str> {
-            self.0[kind as usize].split_whitespace().sorted().collect()
+            self.0.get(kind as usize).unwrap_or(&"").split_whitespace().sorted().collect()
         }
 
         fn function_names(&self) -> Vec<&str> {

@@ -32,6 +32,7 @@ var operations = map[string]string{
 	"CallFunction": "call", "ValidateEphemeralResourceConfig": "validate_ephemeral",
 	"OpenEphemeralResource": "open", "RenewEphemeralResource": "renew", "CloseEphemeralResource": "close",
 	"ValidateListResourceConfig": "validate_list", "ListResource": "list",
+	"ValidateActionConfig": "validate_action", "PlanAction": "plan_action", "InvokeAction": "action",
 	"Stop": "stop", "StopProvider": "stop",
 }
 
@@ -56,7 +57,7 @@ func receive(method string, request proto.Message) call {
 	received := call{
 		number:   callCount.Add(1),
 		op:       op,
-		typeName: first[string](fields, "type_name", "target_type_name", "name"),
+		typeName: first[string](fields, "type_name", "target_type_name", "action_type", "name"),
 		name:     cmp.Or(first[string](subject, "name"), first[string](fields, "id")),
 	}
 	received.log(callsFile, fields)
