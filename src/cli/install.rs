@@ -1,63 +1,70 @@
 //! `trestle install`: put this binary where Pulumi looks for plugins.
 
-use std::env;
 use std::io::{self, Write};
 use std::path::PathBuf;
 
 use anyhow::{Result, ensure};
+use clap::ArgGroup;
 use semver::Version;
 
-use super::files;
-use super::plugin_folder::{PluginFolder, delete_cached_schemas};
-use crate::loader::{GO_BRIDGE, TRESTLE, executable_name};
+use super::plugin_folder::{PluginFolder, plugin_version, shadowing_plugin};
+use super::{earlier_versions, files, stand_in};
+use crate::loader::{GO_BRIDGE, TRESTLE};
 
-/// Install Trestle as a Pulumi plugin, or in the place of Pulumi's Go bridge
+const EXAMPLES: &str = "\
+Examples:
+  trestle install
+  trestle install --as aws --verify
+  trestle install --as aws 7.31.0
+  trestle install --restore aws";
+
+/// Install Trestle as a Pulumi plugin, or in the place of another
 ///
 /// Copies this binary into Pulumi's plugin folder, $PULUMI_HOME/plugins. Run it again after an
 /// upgrade of Trestle.
 #[derive(clap::Args)]
+#[command(after_help = EXAMPLES)]
+#[command(group(ArgGroup::new("static").args(["as", "restore"])))]
 pub struct Args {
+    /// Serve existing SDKs and stacks as this static provider, such as aws, keeping the original
+    #[arg(id = "as", long, value_name = "NAME", value_parser = static_plugin, group = "action")]
+    as_static: Option<String>,
+    /// Undo --as
+    #[arg(long, value_name = "NAME", value_parser = static_plugin, group = "action")]
+    restore: Option<String>,
+    /// The version for --as or --restore [default: every installed version]
+    #[arg(value_parser = plugin_version, requires = "static")]
+    version: Option<Version>,
     /// Serve existing SDKs and stacks as the `terraform-provider` plugin, keeping the original
     ///
     /// Without a version, every installed version of that plugin is replaced. A named version need
     /// not be installed.
-    #[arg(long, value_name = "VERSION", value_parser = plugin_version)]
+    #[arg(long, value_name = "VERSION", value_parser = plugin_version, group = "action")]
     as_go_bridge: Option<Option<Version>>,
     /// Undo --as-go-bridge, for one version or for all
-    #[arg(long, value_name = "VERSION", value_parser = plugin_version)]
-    #[arg(conflicts_with = "as_go_bridge")]
+    #[arg(long, value_name = "VERSION", value_parser = plugin_version, group = "action")]
     restore_go_bridge: Option<Option<Version>>,
     /// Serve projects and stacks that pin this earlier version of Trestle
     #[arg(long, value_name = "VERSION", value_parser = plugin_version, exclusive = true)]
     as_version: Option<Version>,
+    #[command(flatten)]
+    options: stand_in::Options,
 }
 
 pub fn run(args: Args) -> Result<()> {
     let out = &mut io::stdout();
-    if let Some(version) = args.as_go_bridge {
-        let folders = go_bridge_folders(version)?;
-        ensure!(
-            !folders.is_empty(),
-            "no version of the {GO_BRIDGE} plugin is installed. Name the one that Pulumi.yaml \
-             pins, as in `trestle install --as-go-bridge 1.1.4`"
-        );
-        for folder in folders {
-            stand_in(&folder)?;
-            writeln!(out, "Trestle now serves as {GO_BRIDGE} {}", folder.version)?;
-        }
-        writeln!(out, "To go back: trestle install --restore-go-bridge")?;
+    if let Some(name) = args.as_static {
+        stand_in::install(&name, args.version, &args.options, out)?;
+        warn_if_shadowed(&name);
+    } else if let Some(name) = args.restore {
+        stand_in::restore(&name, args.version, out)?;
+    } else if let Some(version) = args.as_go_bridge {
+        replace_go_bridge(version, out)?;
         warn_if_shadowed(GO_BRIDGE);
     } else if let Some(version) = args.restore_go_bridge {
-        let mut folders = go_bridge_folders(version)?;
-        folders.retain(|folder| stand_in_marker(folder).exists());
-        if folders.is_empty() {
-            writeln!(out, "Nothing to restore: Trestle is not serving as {GO_BRIDGE}")?;
-        }
-        for folder in folders {
-            writeln!(out, "{}", restore(&folder)?)?;
-        }
+        restore_go_bridge(version, out)?;
     } else if let Some(version) = args.as_version {
-        super::earlier_versions::serve(version, out)?;
+        earlier_versions::serve(version, out)?;
         warn_if_shadowed(TRESTLE);
     } else {
         let folder = PluginFolder::new(TRESTLE, env!("CARGO_PKG_VERSION").parse()?)?;
@@ -68,70 +75,64 @@ pub fn run(args: Args) -> Result<()> {
             "To add a provider to a project: pulumi package add trestle hashicorp/random"
         )?;
         warn_if_shadowed(TRESTLE);
-        super::earlier_versions::warn_of_missing()?;
+        earlier_versions::warn_of_missing()?;
     }
     Ok(())
 }
 
-/// Pulumi prefers a plugin on `PATH` to the one that was just installed.
 fn warn_if_shadowed(name: &str) {
-    let path = env::var_os("PATH").unwrap_or_default();
-    let mut candidates = env::split_paths(&path).map(|folder| folder.join(executable_name(name)));
-    if let Some(other) = candidates.find(|it| it.is_absolute() && it.is_file()) {
-        eprintln!(
-            "warning: Pulumi will run {} instead, because it is on PATH. Remove it, or set \
-             PULUMI_IGNORE_AMBIENT_PLUGINS=true",
-            other.display()
-        );
+    if let Some(warning) = shadowing_plugin(name) {
+        eprintln!("warning: {warning}");
     }
 }
 
-fn plugin_version(text: &str) -> Result<Version, &'static str> {
-    text.trim_start_matches('v').parse().map_err(|_| "write a full version, such as 1.1.4")
-}
-
-fn go_bridge_folders(version: Option<Version>) -> Result<Vec<PluginFolder>> {
-    match version {
-        Some(version) => Ok(vec![PluginFolder::new(GO_BRIDGE, version)?]),
-        None => PluginFolder::all(GO_BRIDGE),
+/// The name becomes part of a path.
+fn static_plugin(name: &str) -> Result<String, &'static str> {
+    let is_allowed = |c: char| c.is_ascii_alphanumeric() || c == '-' || c == '_';
+    match name {
+        TRESTLE => Err("that is Trestle's own plugin, which plain `trestle install` installs"),
+        GO_BRIDGE => Err("for the Go bridge, use --as-go-bridge or --restore-go-bridge"),
+        _ if name.is_empty() || !name.chars().all(is_allowed) => {
+            Err("write the name that `pulumi plugin ls` shows, such as aws, and any version after a space")
+        }
+        _ => Ok(name.to_owned()),
     }
 }
 
-/// Backs up the Go bridge and installs Trestle in its place.
-///
 /// The steps are ordered so that the plugin is never missing, and a run that is cut short can be
 /// repeated or undone.
-fn stand_in(folder: &PluginFolder) -> Result<()> {
-    let is_original = !stand_in_marker(folder).exists() && !folder.partial_marker().exists();
-    if is_original && folder.executable().exists() {
-        files::copy_executable(&folder.executable(), &backup_path(folder))?;
+fn replace_go_bridge(version: Option<Version>, out: &mut impl Write) -> Result<()> {
+    let folders = PluginFolder::selected(GO_BRIDGE, version)?;
+    ensure!(
+        !folders.is_empty(),
+        "no version of the {GO_BRIDGE} plugin is installed. Name the one that Pulumi.yaml pins, as \
+         in `trestle install --as-go-bridge 1.1.4`"
+    );
+    for folder in folders {
+        folder.back_up_original()?;
+        let note = "To undo: trestle install --restore-go-bridge\n";
+        files::write_text(&go_bridge_marker(&folder), note)?;
+        folder.install_self()?;
+        writeln!(out, "Trestle now serves as {folder}")?;
     }
-    files::write_text(&stand_in_marker(folder), "To undo: trestle install --restore-go-bridge\n")?;
-    folder.install_self()
+    Ok(writeln!(out, "To go back: trestle install --restore-go-bridge")?)
 }
 
-/// Undoes [`stand_in`], and returns a message for the user.
-fn restore(folder: &PluginFolder) -> Result<String> {
-    let version = folder.version.to_string();
-    let report = if backup_path(folder).exists() {
-        files::copy_executable(&backup_path(folder), &folder.executable())?;
-        fs_err::remove_file(stand_in_marker(folder))?;
-        fs_err::remove_file(backup_path(folder))?;
-        format!("Restored {GO_BRIDGE} {version}")
-    } else {
-        // Pulumi takes any folder for an installed plugin, even an empty one.
-        fs_err::remove_dir_all(&folder.path)?;
-        format!("Removed Trestle as {GO_BRIDGE} {version}; Pulumi downloads that when it is needed")
-    };
-    delete_cached_schemas(GO_BRIDGE, &version)?;
-    Ok(report)
+fn restore_go_bridge(version: Option<Version>, out: &mut impl Write) -> Result<()> {
+    let mut folders = PluginFolder::selected(GO_BRIDGE, version)?;
+    folders.retain(|folder| go_bridge_marker(folder).exists());
+    if folders.is_empty() {
+        writeln!(out, "Nothing to restore: Trestle is not serving as {GO_BRIDGE}")?;
+    }
+    for folder in folders {
+        let report = folder.put_original_back()?;
+        files::remove_if_present(&go_bridge_marker(&folder))?;
+        writeln!(out, "{report}")?;
+    }
+    Ok(())
 }
 
-/// The file whose presence means that the folder's executable is Trestle.
-fn stand_in_marker(folder: &PluginFolder) -> PathBuf {
+/// The file whose presence means that Trestle was put in the Go bridge's place.
+pub fn go_bridge_marker(folder: &PluginFolder) -> PathBuf {
     folder.path.join("served-by-trestle.txt")
-}
-
-fn backup_path(folder: &PluginFolder) -> PathBuf {
-    folder.executable().with_added_extension("original")
 }

@@ -1,6 +1,7 @@
 //! The commands, and the choice between running one and serving the engine.
 
 mod adopt;
+mod catalog;
 mod completions;
 mod earlier_versions;
 mod files;
@@ -8,6 +9,8 @@ mod install;
 mod lock;
 mod plugin_folder;
 mod providers;
+mod stand_in;
+mod status;
 mod trace;
 mod wrap;
 
@@ -34,6 +37,7 @@ To use a provider in a Pulumi project:
 #[command(name = "trestle", version, about, after_help = EXAMPLE)]
 enum Command {
     Install(install::Args),
+    Status(status::Args),
     Wrap(wrap::Args),
     Adopt(adopt::Args),
     Providers(providers::Args),
@@ -80,6 +84,7 @@ fn dispatch() -> Result<ExitCode> {
     }
     match Command::parse() {
         Command::Install(args) => install::run(args)?,
+        Command::Status(args) => return status::run(args),
         Command::Wrap(args) => wrap::run(args)?,
         Command::Adopt(args) => adopt::run(args)?,
         Command::Providers(args) => providers::run(args)?,

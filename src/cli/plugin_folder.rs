@@ -1,43 +1,65 @@
 //! Pulumi's plugin folders, and the engine's cache of their schemas.
 
-use std::io;
+use std::io::{self, Read};
 use std::path::{Path, PathBuf};
+use std::{env, fmt};
 
 use anyhow::{Context, Result};
 use semver::Version;
 
 use super::files;
-use crate::loader::{Installation, executable_name};
-use crate::settings;
+use crate::loader::{Installation, executable_name, original_path};
+use crate::{platform, settings};
+
+/// Every release of Trestle holds this text, so it must never change.
+const SIGNATURE: &[u8] = b"Runs any unmodified Terraform provider under the Pulumi engine";
 
 /// The folder of one version of one plugin. It need not exist.
 pub struct PluginFolder {
-    name: &'static str,
+    pub name: String,
     pub version: Version,
     pub path: PathBuf,
 }
 
 impl PluginFolder {
-    pub fn new(name: &'static str, version: Version) -> Result<Self> {
-        let path = plugins_root()?.join(format!("resource-{name}-v{version}"));
-        Ok(Self { name, version, path })
+    pub fn new(name: &str, version: Version) -> Result<Self> {
+        let path = pulumi_home()?.join("plugins").join(format!("resource-{name}-v{version}"));
+        Ok(Self { name: name.to_owned(), version, path })
     }
 
-    /// The installed versions of plugin `name`, oldest first.
-    pub fn all(name: &'static str) -> Result<Vec<Self>> {
-        let mut folders: Vec<_> = entries(&plugins_root()?)?
-            .into_iter()
-            .filter(|path| path.is_dir())
-            .filter_map(|path| {
-                Some(Self { name, version: Installation::version_of_folder(&path, name)?, path })
-            })
-            .collect();
-        folders.sort_by(|a, b| a.version.cmp(&b.version));
+    /// The folders of all resource plugins, by name, and then oldest first.
+    pub fn every() -> Result<Vec<Self>> {
+        let paths = entries(&pulumi_home()?.join("plugins"))?.into_iter();
+        let mut folders = Vec::from_iter(paths.filter(|path| path.is_dir()).filter_map(Self::at));
+        folders.sort_by(|a, b| (&a.name, &a.version).cmp(&(&b.name, &b.version)));
         Ok(folders)
     }
 
+    /// The folder of one version of plugin `name`, or else those of all its installed versions.
+    pub fn selected(name: &str, version: Option<Version>) -> Result<Vec<Self>> {
+        match version {
+            Some(version) => Ok(vec![Self::new(name, version)?]),
+            None => Ok(Self::every()?.into_iter().filter(|it| it.name == name).collect()),
+        }
+    }
+
+    /// Both a name and a version may hold `-v`.
+    fn at(path: PathBuf) -> Option<Self> {
+        let rest = path.file_name()?.to_str()?.strip_prefix("resource-")?;
+        let (name, version) = rest.match_indices("-v").find_map(|(end, _)| {
+            let name = &rest[..end];
+            Some((name.to_owned(), Installation::version_of_folder(&path, name)?))
+        })?;
+        Some(Self { name, version, path })
+    }
+
     pub fn executable(&self) -> PathBuf {
-        self.path.join(executable_name(self.name))
+        self.path.join(executable_name(&self.name))
+    }
+
+    /// Where the original is kept while Trestle has its place.
+    pub fn backup(&self) -> PathBuf {
+        original_path(&self.executable())
     }
 
     /// Pulumi ignores a folder while this file says that its download has not finished.
@@ -45,11 +67,90 @@ impl PluginFolder {
         self.path.with_added_extension("partial")
     }
 
+    /// Waits for the lock that Pulumi holds while it installs this plugin. Drop the file to unlock.
+    pub fn lock(&self) -> Result<fs_err::File> {
+        fs_err::create_dir_all(self.path.parent().unwrap_or(&self.path))?;
+        let path = self.path.with_added_extension("lock");
+        let file = platform::open_options(files::PLAIN).create(true).write(true).open(path)?;
+        file.lock()?;
+        Ok(file)
+    }
+
+    /// Whether the executable is any release of Trestle. Only the file itself can tell, since
+    /// another program may have replaced it.
+    pub fn runs_trestle(&self) -> io::Result<bool> {
+        const CHUNK: u64 = 1 << 20;
+        let file = match fs_err::File::open(self.executable()) {
+            Err(error) if error.kind() == io::ErrorKind::NotFound => return Ok(false),
+            file => file?,
+        };
+        let mut window = Vec::new();
+        while (&file).take(CHUNK).read_to_end(&mut window)? > 0 {
+            if memchr::memmem::find(&window, SIGNATURE).is_some() {
+                return Ok(true);
+            }
+            window.drain(..window.len().saturating_sub(SIGNATURE.len()));
+        }
+        Ok(false)
+    }
+
+    /// Whether Pulumi would run a plugin here that is not Trestle.
+    fn runs_original(&self) -> io::Result<bool> {
+        Ok(self.executable().exists() && !self.partial_marker().exists() && !self.runs_trestle()?)
+    }
+
+    /// The plugin that Pulumi installed, wherever it is now.
+    pub fn original(&self) -> io::Result<Option<PathBuf>> {
+        let path = if self.runs_original()? { self.executable() } else { self.backup() };
+        Ok(path.exists().then_some(path))
+    }
+
+    /// Copies the executable, unless that is Trestle. A copy, so that the plugin is never missing.
+    pub fn back_up_original(&self) -> Result<()> {
+        if self.runs_original()? {
+            files::copy_executable(&self.executable(), &self.backup())?;
+            // The only other copy is about to be replaced.
+            fs_err::OpenOptions::new().append(true).open(self.backup())?.sync_all()?;
+        }
+        Ok(())
+    }
+
     /// Makes the running binary this plugin.
     pub fn install_self(&self) -> Result<()> {
         files::copy_self(&self.executable())?;
         files::remove_if_present(&self.partial_marker())?;
-        delete_cached_schemas(self.name, &self.version.to_string())
+        self.delete_cached_schemas()
+    }
+
+    /// Gives the folder back to its original, or removes it if it had none. Returns a message for
+    /// the user.
+    pub fn put_original_back(&self) -> Result<String> {
+        let report = if self.runs_original()? {
+            files::remove_if_present(&self.backup())?;
+            format!("The original {self} was already back")
+        } else if self.backup().exists() {
+            platform::rename_over(&self.backup(), &self.executable())?;
+            format!("Restored {self}")
+        } else {
+            // Pulumi takes any folder for an installed plugin, even an empty one.
+            if self.path.exists() {
+                fs_err::remove_dir_all(&self.path)?;
+            }
+            format!("Removed Trestle as {self}; Pulumi downloads that when it is needed")
+        };
+        files::remove_if_present(&self.partial_marker())?;
+        self.delete_cached_schemas()?;
+        Ok(report)
+    }
+
+    pub fn delete_cached_schemas(&self) -> Result<()> {
+        delete_cached_schemas(&self.name, &self.version.to_string())
+    }
+}
+
+impl fmt::Display for PluginFolder {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{} {}", self.name, self.version)
     }
 }
 
@@ -67,14 +168,60 @@ pub fn delete_cached_schemas(name: &str, version: &str) -> Result<()> {
     Ok(())
 }
 
-fn plugins_root() -> Result<PathBuf> {
-    let home = settings::pulumi_home().context("there is no home folder. Set PULUMI_HOME")?;
-    Ok(home.join("plugins"))
+/// The warning about a plugin `name` on `PATH`, which Pulumi prefers to every installed version.
+pub fn shadowing_plugin(name: &str) -> Option<String> {
+    let path = env::var_os("PATH").unwrap_or_default();
+    let mut candidates = env::split_paths(&path).map(|folder| folder.join(executable_name(name)));
+    let other = candidates.find(|it| it.is_absolute() && it.is_file())?;
+    Some(format!(
+        "Pulumi will run {} instead, because it is on PATH. Remove it, or set \
+         PULUMI_IGNORE_AMBIENT_PLUGINS=true",
+        other.display()
+    ))
 }
 
-fn entries(folder: &Path) -> io::Result<Vec<PathBuf>> {
+pub fn plugin_version(text: &str) -> Result<Version, &'static str> {
+    text.trim_start_matches('v').parse().map_err(|_| "write a full version, such as 1.1.4")
+}
+
+pub fn pulumi_home() -> Result<PathBuf> {
+    settings::pulumi_home().context("there is no home folder. Set PULUMI_HOME")
+}
+
+/// What is in `folder`, which need not exist.
+pub fn entries(folder: &Path) -> io::Result<Vec<PathBuf>> {
     match fs_err::read_dir(folder) {
         Err(error) if error.kind() == io::ErrorKind::NotFound => Ok(Vec::new()),
         entries => entries?.map(|entry| Ok(entry?.path())).collect(),
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_folders_name_gives_the_plugin_and_its_version() {
+        for (folder, plugin) in [
+            ("resource-aws-v7.31.0", Some("aws 7.31.0")),
+            ("resource-key-vault-v1.0.0-very.early", Some("key-vault 1.0.0-very.early")),
+            ("language-python-v3.0.0", None),
+            ("resource-aws", None),
+        ] {
+            let found = PluginFolder::at(folder.into()).map(|it| it.to_string());
+            assert_eq!(found.as_deref(), plugin);
+        }
+    }
+
+    #[test]
+    fn the_signature_is_found_across_the_end_of_a_chunk() {
+        let scratch = tempfile::tempdir().unwrap();
+        let folder = PluginFolder::at(scratch.path().join("resource-x-v1.0.0")).unwrap();
+        assert!(!folder.runs_trestle().unwrap());
+        fs_err::create_dir(&folder.path).unwrap();
+        for (text, is_trestle) in [(SIGNATURE, true), (&SIGNATURE[1..], false)] {
+            fs_err::write(folder.executable(), [&vec![0; (1 << 20) - 9], text].concat()).unwrap();
+            assert_eq!(folder.runs_trestle().unwrap(), is_trestle);
+        }
     }
 }

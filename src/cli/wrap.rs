@@ -13,10 +13,7 @@ use super::plugin_folder::delete_cached_schemas;
 use super::providers::Progress;
 use crate::loader::{self, GO_BRIDGE, TRESTLE, executable_name};
 use crate::package::{Arguments, Manifest, Package, Source};
-use crate::provider::Provider;
 use crate::registry::{self, Platform};
-use crate::settings::Settings;
-use crate::terraform::{Client, Origin};
 
 const EXAMPLES: &str = "\
 Examples:
@@ -90,15 +87,7 @@ fn describe(mut arguments: Arguments, bundled: bool) -> Result<(Manifest, PathBu
 
 /// Starts the provider to compare `--include` and `--exclude` with its names.
 fn check_filters(package: &Package, provider: &Path) -> Result<()> {
-    let runtime = super::runtime()?;
-    let catalog = runtime.block_on(async {
-        let origin = Origin::Executable(provider.to_owned());
-        let client = Client::new(&package.name, origin, &Settings::from_environment());
-        let catalog = client.catalog().await;
-        client.shut_down().await;
-        catalog
-    });
-    let warnings = match catalog {
+    let warnings = match super::catalog::of(&package.name, provider) {
         Ok(catalog) => package.check_filters(&*catalog)?,
         // The binary may be for another platform.
         Err(cause) => vec![format!("--include and --exclude were not checked: {cause}")],

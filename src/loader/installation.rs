@@ -1,12 +1,13 @@
-//! Which plugin this process is. One binary serves as Trestle, in the Go bridge's place and as a
-//! wrapped provider, and its file name and folder decide which.
+//! Which plugin this process is. One binary serves as Trestle, as a wrapped provider, and in
+//! the place of the Go bridge or of a static provider, and its file name and folder decide which.
 
 use std::env;
 use std::path::{self, Path, PathBuf};
+use std::sync::Arc;
 
 use semver::Version;
 
-use super::{Error, Loaded, find_executable, load, local};
+use super::{Error, Loaded, StandIn, find_executable, load, local};
 use crate::package::Manifest;
 use crate::platform;
 use crate::registry::{Event, text_file};
@@ -25,6 +26,7 @@ pub struct Installation {
     pub version: String,
     folder: PathBuf,
     manifest: Option<Manifest>,
+    stand_in: Option<Arc<StandIn>>,
 }
 
 impl Installation {
@@ -37,8 +39,8 @@ impl Installation {
             return Ok(real);
         }
         let launched = Self::at(&path::absolute(launched)?)?;
-        let is_link_to_wrapped = real.is_wrapped() && real.name == launched.name;
-        Ok(if is_link_to_wrapped && !launched.is_wrapped() { real } else { launched })
+        let is_link_to_wrapped = !real.takes_parameters() && real.name == launched.name;
+        Ok(if is_link_to_wrapped && launched.takes_parameters() { real } else { launched })
     }
 
     fn at(executable: &Path) -> Result<Self, Error> {
@@ -46,16 +48,20 @@ impl Installation {
         let name = platform::without_exe(file_name(executable))
             .strip_prefix(EXECUTABLE_PREFIX)
             .unwrap_or(TRESTLE);
-        let manifest = match name {
-            TRESTLE | GO_BRIDGE => None,
-            _ => read_manifest(&folder)?.filter(|manifest| manifest.package.name == name),
+        let (manifest, stand_in) = match name {
+            TRESTLE | GO_BRIDGE => (None, None),
+            _ => (
+                read_manifest(&folder)?.filter(|manifest| manifest.package.name == name),
+                StandIn::read(&folder)?.filter(|stand_in| stand_in.name() == name).map(Arc::new),
+            ),
         };
-        let version = match (Self::version_of_folder(&folder, name), &manifest) {
-            (Some(version), _) => version.to_string(),
-            (None, Some(manifest)) => manifest.package.version.clone(),
-            (None, None) => env!("CARGO_PKG_VERSION").to_owned(),
+        let version = match (&stand_in, Self::version_of_folder(&folder, name), &manifest) {
+            (Some(stand_in), ..) => stand_in.version().to_string(),
+            (None, Some(version), _) => version.to_string(),
+            (None, None, Some(manifest)) => manifest.package.version.clone(),
+            (None, None, None) => env!("CARGO_PKG_VERSION").to_owned(),
         };
-        Ok(Self { name: name.to_owned(), version, folder, manifest })
+        Ok(Self { name: name.to_owned(), version, folder, manifest, stand_in })
     }
 
     /// The version of plugin `name` that the engine looks for in `folder`.
@@ -73,9 +79,19 @@ impl Installation {
         self.name == GO_BRIDGE
     }
 
-    /// Whether `trestle wrap` made this plugin, so that it serves one provider and takes no parameters.
+    /// Whether `trestle wrap` made this plugin.
     pub fn is_wrapped(&self) -> bool {
         self.manifest.is_some()
+    }
+
+    /// The static provider whose place this plugin has taken, if any.
+    pub fn stand_in(&self) -> Option<&Arc<StandIn>> {
+        self.stand_in.as_ref()
+    }
+
+    /// Whether the engine names the provider to serve. If not, a manifest does.
+    pub fn takes_parameters(&self) -> bool {
+        !self.is_wrapped() && self.stand_in.is_none()
     }
 
     /// The provider of a wrapped plugin.
@@ -95,6 +111,11 @@ impl Installation {
 /// The file that the engine runs for plugin `name`.
 pub fn executable_name(name: &str) -> String {
     platform::executable_name(&format!("{EXECUTABLE_PREFIX}{name}"))
+}
+
+/// Where the plugin at `executable` is kept while Trestle has its place.
+pub fn original_path(executable: &Path) -> PathBuf {
+    executable.with_added_extension("original")
 }
 
 /// The wrap manifest in `folder`, if there is one.

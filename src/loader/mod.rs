@@ -5,13 +5,15 @@ mod local;
 mod pins;
 mod project;
 mod reattach;
+pub mod stand_in;
 
 use std::io;
 use std::path::PathBuf;
 
-pub use self::installation::{GO_BRIDGE, Installation, TRESTLE, executable_name, read_manifest};
+pub use self::installation::{GO_BRIDGE, Installation, TRESTLE, executable_name, original_path, read_manifest};
 use self::pins::Pins;
 pub use self::project::{PackageEntry, Project, Requirement, scalar_text};
+pub use self::stand_in::{Mode, StandIn};
 use crate::package::{self, Arguments, Package, Source, UNKNOWN_VERSION};
 use crate::registry::{self, Address, Event, Installed, Release};
 use crate::terraform::Origin;
@@ -32,6 +34,8 @@ pub enum Error {
     /// Files are opened through `fs_err`, so the message names the path.
     #[error(transparent)]
     Io(#[from] io::Error),
+    #[error("cannot use the manifest {}: {cause}", path.display())]
+    StandIn { path: PathBuf, cause: stand_in::ManifestError },
     #[error("{0}")]
     Invalid(String),
 }

@@ -59,9 +59,9 @@ impl Service {
         self.serving.required(&self.log).await
     }
 
-    /// The bridge, if `key` asks for the mapping that it has.
-    async fn mapper(&self, key: &str) -> Result<Option<Arc<Bridge>>, Error> {
-        if MAPPING_KEYS.contains(&key) { self.serving.optional(&self.log).await } else { Ok(None) }
+    /// The Terraform provider whose mapping there is, if `key` asks for that.
+    async fn mapped_provider(&self, key: &str) -> Result<Option<String>, Error> {
+        if MAPPING_KEYS.contains(&key) { self.serving.mapped_provider(&self.log).await } else { Ok(None) }
     }
 
     fn context(&self, urn: &str) -> Context {
@@ -162,9 +162,7 @@ impl ResourceProvider for Service {
         _: Request<proto::GetSchemaRequest>,
     ) -> Reply<proto::GetSchemaResponse> {
         let work = async {
-            let bridge = self.bridge().await?;
-            let schema = bridge.schema(self.serving.parameterization(&bridge)).await?;
-            Ok(proto::GetSchemaResponse { schema })
+            Ok(proto::GetSchemaResponse { schema: self.serving.schema(&self.log).await? })
         };
         self.reply_without_urn("GetSchema", work).await
     }
@@ -175,12 +173,11 @@ impl ResourceProvider for Service {
     ) -> Reply<proto::GetMappingResponse> {
         let proto::GetMappingRequest { key, provider: wanted } = request.into_inner();
         let work = async {
-            let Some(bridge) = self.mapper(&key).await? else { return Ok(Default::default()) };
-            let provider = bridge.terraform_name().await?.to_owned();
+            let Some(provider) = self.mapped_provider(&key).await? else { return Ok(Default::default()) };
             if !wanted.is_empty() && wanted != provider {
                 return Err(Error::Failed(format!("this package maps {provider}, not {wanted}")));
             }
-            Ok(proto::GetMappingResponse { provider, data: bridge.mapping().await?.into() })
+            Ok(proto::GetMappingResponse { provider, data: self.serving.mapping(&self.log).await?.into() })
         };
         self.reply_without_urn("GetMapping", work).await
     }
@@ -191,10 +188,8 @@ impl ResourceProvider for Service {
     ) -> Reply<proto::GetMappingsResponse> {
         let key = request.into_inner().key;
         let work = async {
-            let Some(bridge) = self.mapper(&key).await? else { return Ok(Default::default()) };
-            Ok(proto::GetMappingsResponse {
-                providers: vec![bridge.terraform_name().await?.into()],
-            })
+            let providers = self.mapped_provider(&key).await?.into_iter().collect();
+            Ok(proto::GetMappingsResponse { providers })
         };
         self.reply_without_urn("GetMappings", work).await
     }
@@ -210,7 +205,7 @@ impl ResourceProvider for Service {
             let news = read(request.news)?;
             let check = || bridge.check_config(&context, news.clone());
             let mut inputs = bridge.with_current_schemas(check).await?;
-            if !self.serving.installation.is_wrapped() {
+            if self.serving.installation.takes_parameters() {
                 let is_stand_in = self.serving.installation.stands_in_for_go_bridge();
                 bridge.add_package_digest(&context.urn, &olds, &mut inputs, is_stand_in);
             }

@@ -1,4 +1,4 @@
-//! Which package this process serves: the one that Parameterize names, or a wrapped plugin's own.
+//! Which package this process serves: the one that Parameterize names, or that of the plugin's manifest.
 
 use std::sync::Arc;
 
@@ -7,7 +7,7 @@ use tokio::sync::Mutex;
 use super::{Log, recording};
 use crate::{
     bridge::{self, Bridge, Error},
-    loader::{self, GO_BRIDGE, Installation, Loaded, TRESTLE},
+    loader::{self, GO_BRIDGE, Installation, Loaded, StandIn, TRESTLE},
     registry::Event,
     schema::Parameterization,
     settings::Settings,
@@ -35,7 +35,7 @@ impl Serving {
             installation.name = name.to_owned();
         }
         let serving = Self::new(installation);
-        Ok(Self { bridge: Mutex::new(Some(serving.bridge_for(loaded, log))), ..serving })
+        Ok(Self { bridge: Mutex::new(Some(serving.bridge_for(loaded, log).into())), ..serving })
     }
 
     /// The bridge, if there is one yet.
@@ -46,12 +46,23 @@ impl Serving {
     /// The bridge, unless the plugin still needs a Parameterize call.
     pub async fn optional(&self, log: &Log) -> Result<Option<Arc<Bridge>>, Error> {
         let mut bridge = self.bridge.lock().await;
-        if bridge.is_none() && self.installation.is_wrapped() {
-            let installation = self.installation.clone();
-            let loaded = load(log, move |events| installation.wrapped(events)).await?;
-            *bridge = loaded.map(|loaded| self.bridge_for(loaded, log));
+        if bridge.is_none() {
+            *bridge = self.bridge_of_manifest(log).await?.map(Arc::new);
         }
         Ok(bridge.clone())
+    }
+
+    async fn bridge_of_manifest(&self, log: &Log) -> Result<Option<Bridge>, Error> {
+        if let Some(stand_in) = self.installation.stand_in() {
+            let (loaded, mapping, table) = read(log, stand_in, |stand_in, events| {
+                Ok((stand_in.provider(events)?, stand_in.mapping()?, stand_in.table()?))
+            })
+            .await?;
+            return Ok(Some(self.bridge_for(loaded, log).with_mapping(mapping.into(), table.into())));
+        }
+        let installation = self.installation.clone();
+        let loaded = load(log, move |events| installation.wrapped(events)).await?;
+        Ok(loaded.map(|loaded| self.bridge_for(loaded, log)))
     }
 
     pub async fn required(&self, log: &Log) -> Result<Arc<Bridge>, Error> {
@@ -70,7 +81,7 @@ impl Serving {
         log: &Log,
         find: impl FnOnce(&dyn Fn(Event)) -> Result<Loaded, loader::Error> + Send + 'static,
     ) -> Result<Arc<Bridge>, Error> {
-        if self.installation.is_wrapped() {
+        if !self.installation.takes_parameters() {
             let name = &self.installation.name;
             return Err(Error::Failed(format!("the plugin {name} takes no parameters")));
         }
@@ -88,7 +99,7 @@ impl Serving {
         }
         Ok(match &*bridge {
             Some(same) => same.clone(),
-            None => bridge.insert(self.bridge_for(loaded, log)).clone(),
+            None => bridge.insert(self.bridge_for(loaded, log).into()).clone(),
         })
     }
 
@@ -107,7 +118,7 @@ impl Serving {
 
     /// What SDKs need in order to reach `bridge` through this plugin.
     pub fn parameterization(&self, bridge: &Bridge) -> Option<Parameterization> {
-        (!self.installation.is_wrapped()).then(|| Parameterization {
+        self.installation.takes_parameters().then(|| Parameterization {
             base_name: self.installation.name.clone(),
             base_version: self.installation.version.clone(),
             base_download_url: self.installation.download_url(),
@@ -115,13 +126,52 @@ impl Serving {
         })
     }
 
-    fn bridge_for(&self, Loaded { package, origin }: Loaded, log: &Log) -> Arc<Bridge> {
+    /// The package schema. A stand-in gives the original's, if it has that.
+    pub async fn schema(&self, log: &Log) -> Result<String, Error> {
+        let Some(stand_in) = self.installation.stand_in() else {
+            let bridge = self.required(log).await?;
+            return bridge.schema(self.parameterization(&bridge)).await;
+        };
+        match read(log, stand_in, |stand_in, _| stand_in.saved_schema()).await? {
+            Some(schema) => Ok(schema),
+            None => self.required(log).await?.schema_of_release(&self.installation.version).await,
+        }
+    }
+
+    /// The Terraform provider that [`Self::mapping`] is about, unless a Parameterize call is needed.
+    pub async fn mapped_provider(&self, log: &Log) -> Result<Option<String>, Error> {
+        if let Some(stand_in) = self.installation.stand_in() {
+            let mapping = read(log, stand_in, |stand_in, _| stand_in.mapping()).await?;
+            return Ok(Some(mapping.name().to_owned()));
+        }
+        let Some(bridge) = self.optional(log).await? else { return Ok(None) };
+        Ok(Some(bridge.terraform_name().await?.to_owned()))
+    }
+
+    pub async fn mapping(&self, log: &Log) -> Result<Vec<u8>, Error> {
+        match self.installation.stand_in() {
+            Some(stand_in) => read(log, stand_in, |stand_in, _| stand_in.saved_mapping()).await,
+            None => self.required(log).await?.mapping().await,
+        }
+    }
+
+    fn bridge_for(&self, Loaded { package, origin }: Loaded, log: &Log) -> Bridge {
         let mut client = Client::new(bridge::label(&package), origin, &self.settings);
         if let Some(path) = &self.settings.record {
             recording::start(path, &mut client, &package, log);
         }
-        Arc::new(Bridge::new(package, Arc::new(client), self.settings.clone()))
+        Bridge::new(package, Arc::new(client), self.settings.clone())
     }
+}
+
+/// [`load`], from the files of a stand-in.
+async fn read<T: Send + 'static>(
+    log: &Log,
+    stand_in: &Arc<StandIn>,
+    work: fn(&StandIn, &dyn Fn(Event)) -> Result<T, loader::Error>,
+) -> Result<T, Error> {
+    let stand_in = stand_in.clone();
+    load(log, move |events| work(&stand_in, events)).await
 }
 
 /// Loading may download, so it gets a thread of its own.

@@ -32,6 +32,7 @@ mod secrets;
 mod servers;
 mod set_diffs;
 mod shipping;
+mod stand_ins;
 mod surface;
 mod switching;
 mod tags;

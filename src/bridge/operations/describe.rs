@@ -13,9 +13,18 @@ impl Bridge {
         &self,
         parameterization: Option<Parameterization>,
     ) -> Result<String, Error> {
+        self.schema_with(self.header(parameterization)).await
+    }
+
+    /// The schema of a static provider, whose `version` is not the Terraform provider's.
+    pub async fn schema_of_release(&self, version: &str) -> Result<String, Error> {
+        self.schema_with(Header { version: version.to_owned(), ..self.header(None) }).await
+    }
+
+    async fn schema_with(&self, header: Header) -> Result<String, Error> {
         self.gave_schema.store(true, Ordering::Relaxed);
         let declared = self.declared().await?;
-        schema::package(&self.header(parameterization), &declared.naming, &*declared.catalog)
+        schema::package(&header, &declared.naming, &*declared.catalog)
             .map_err(|fault| self.invalid_schema(fault))
     }
 

@@ -6,6 +6,7 @@
 //! | Call one plugin process, far cheaper than the CLI | [`Plugin`] and [`Resource`] |
 //! | Run `trestle` or anything else, off the network | [`Sandbox`] |
 //! | Name a Terraform provider | [`Package`] |
+//! | Put Trestle in the place of a static provider | [`StandIn`] |
 //! | Have a cloud | [`Moto`], [`JsonStore`], [`TestCloud`] |
 //! | Have a real server | [`Postgres`], [`Kubernetes`] |
 //! | Ask OpenTofu | [`Tofu`] |
@@ -44,6 +45,7 @@ mod run;
 mod sandbox;
 mod sdk;
 mod stack;
+mod stand_in;
 mod state;
 mod test_cloud;
 mod tofu;
@@ -54,6 +56,6 @@ pub use serde_json::{Value, json};
 
 pub use self::{
     json_store::*, kubernetes::*, moto::*, package::*, plugin::*, postgres::*, record::*,
-    resource::*, run::*, sandbox::*, stack::*, state::*, test_cloud::*, tofu::*, tools::*,
+    resource::*, run::*, sandbox::*, stack::*, stand_in::*, state::*, test_cloud::*, tofu::*, tools::*,
     values::*,
 };

@@ -35,6 +35,17 @@ impl State {
         entries.map_or(&[], Vec::as_slice)
     }
 
+    /// [`State::entries`] without what differs from run to run of one program.
+    pub fn timeless_entries(&self) -> Vec<Value> {
+        let mut entries = self.entries().to_vec();
+        for entry in &mut entries {
+            for key in ["created", "modified", "sourcePosition", "stackTrace"] {
+                entry.as_object_mut().unwrap().remove(key);
+            }
+        }
+        entries
+    }
+
     /// The sorted names of the resources, without the stack and its providers.
     pub fn names(&self) -> Vec<&str> {
         let builtin = |entry: &&Value| entry["type"].as_str().unwrap().starts_with("pulumi:");

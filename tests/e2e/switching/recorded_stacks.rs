@@ -13,13 +13,7 @@ fn snapshot(stack: &Stack, packages: &[&str]) -> Value {
             files[&file] = stack.read(&file).into();
         }
     }
-    let mut resources = stack.state().entries().to_vec();
-    for resource in &mut resources {
-        for key in ["created", "modified", "sourcePosition", "stackTrace"] {
-            resource.as_object_mut().unwrap().remove(key);
-        }
-    }
-    json!({"files": files, "resources": resources})
+    json!({"files": files, "resources": stack.state().timeless_entries()})
 }
 
 /// Loads a [`snapshot`] on a machine that has no Go bridge, and installs Trestle in its place.

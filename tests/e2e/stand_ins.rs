@@ -1,0 +1,4 @@
+//! Trestle in the place of static providers.
+
+mod installing;
+mod switching;

@@ -1,0 +1,39 @@
+"""A program for `static-sdk`, on the core SDK. `EDITED` changes it, and `FORWARDED` adds to it."""
+
+import os
+
+import pulumi
+
+edited = "EDITED" in os.environ
+word = "second" if edited else "first"
+
+
+def declare(token: str, name: str, inputs: dict[str, object]) -> pulumi.CustomResource:
+    options = pulumi.ResourceOptions(version="1.0.0")
+    return pulumi.CustomResource(f"sdk:{token}", name, inputs, options)
+
+
+thing = declare(
+    "store/thing:Thing",
+    "Autonamed",
+    {
+        "policy": {"Statement": [{"Effect": "Allow", "Action": "a<b&c", "Limit": 1.5}]},
+        "tags": {"empty": "", "word": word},
+        "password": "sensitive-in-the-schema",
+        "logins": [{"key": "admin", "secret": "sensitive-and-nested"}],
+        "grant": [{"key": "b"}, {"key": "a", "value": pulumi.Output.secret("marked-in-the-program")}],
+    },
+)
+# Its replacement keeps its name, and so must delete first.
+declare("store/thing:Thing", "named", {"name": "fixed", "zone": word})
+declare("store/object:Object", "text", {"source": pulumi.StringAsset(word)})
+declare("store/object:Object", "file", {"source": pulumi.FileAsset("site/index.html")})
+code = pulumi.AssetArchive({"a.js": pulumi.StringAsset("a"), "site": pulumi.FileArchive("site")})
+declare("compute/function:Function", "function", {"code": code})
+blocks = {"listBlocks": [{"key": word}], "setBlocks": [{"key": "b"}], "singleBlock": {"key": "c"}}
+declare("index/defaulted:Defaulted", "defaulted", blocks)
+
+if "FORWARDED" in os.environ:
+    password = pulumi.Output.secret("marked-and-forwarded")
+    declare("store/vault:Vault", "vault", {"size": 2 if edited else 1, "value": password})
+    declare("index/values:Values", "values", {"text": 300, "pin": thing, "labels": ["b", "a"]})
