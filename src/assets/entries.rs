@@ -141,7 +141,8 @@ fn visit_folder(root: &Path, visit: Visit) -> Result<()> {
     for entry in walk.filter_entry(|entry| entry.file_name() != BOOKKEEPING) {
         let path = entry?.into_path();
         if !fs_err::metadata(&path)?.is_dir() {
-            let parts: Option<Vec<_>> = path.strip_prefix(&root)?.iter().map(|it| it.to_str()).collect();
+            let parts: Option<Vec<_>> =
+                path.strip_prefix(&root)?.iter().map(|it| it.to_str()).collect();
             let parts = parts.with_context(|| format!("the name {path:?} is not UTF-8"))?;
             visit(clean(&parts.join("/"))?, source::local(&path)?)?;
         }
@@ -162,10 +163,13 @@ fn clean(name: &str) -> Result<String> {
         }
         Some(parts)
     }
-    let has_drive = matches!(name.as_bytes(), [letter, b':', b'/' | b'\\', ..] if letter.is_ascii_alphabetic());
+    let has_drive =
+        matches!(name.as_bytes(), [letter, b':', b'/' | b'\\', ..] if letter.is_ascii_alphabetic());
     let is_absolute = name.starts_with(['/', '\\']) || has_drive;
     match (resolved(name, &['/']), resolved(name, &['/', '\\'])) {
-        (Some(parts), Some(_)) if !is_absolute && !name.contains('\0') => Ok(parts.iter().join("/")),
+        (Some(parts), Some(_)) if !is_absolute && !name.contains('\0') => {
+            Ok(parts.iter().join("/"))
+        }
         _ => bail!("the name `{}` leads outside the archive", name.escape_debug()),
     }
 }

@@ -92,13 +92,18 @@ fn an_asset_is_its_exact_bytes() {
 fn archives_nest_and_every_format_becomes_every_other() {
     let long = "long/".repeat(40) + "é";
     let project = Project::with(&[("site/b/c", "C"), ("site/a", "A"), ("site/.pulumi/x", "X")]);
-    let whole = archive("assets", json!({
-        ".": archive("path", project.path("site")),
-        "./a": asset("text", "shadowed"),
-        "inner": archive("assets", json!({&long: asset("path", &project.path("site/a"))})),
-    }));
+    let whole = archive(
+        "assets",
+        json!({
+            ".": archive("path", project.path("site")),
+            "./a": asset("text", "shadowed"),
+            "inner": archive("assets", json!({&long: asset("path", &project.path("site/a"))})),
+        }),
+    );
     let expected = format!("a=A b/c=C inner/{long}=A");
-    for (ending, from) in [".zip", ".jar", ".tar", ".tgz", ".tar.gz"].map(|it| (it, Format::of_file(it))) {
+    for (ending, from) in
+        [".zip", ".jar", ".tar", ".tgz", ".tar.gz"].map(|it| (it, Format::of_file(it)))
+    {
         let path = project.write(&format!("packed{ending}"), bytes(&whole, from.unwrap()));
         for to in FORMATS {
             assert_eq!(listing(&archive("path", &*path), to), expected, "{ending} {to:?}");
@@ -216,8 +221,9 @@ fn an_archive_is_packed_once() {
 fn folders_are_private_and_go_when_dropped_or_at_the_end() {
     let folders = Folders::default();
     let [dropped, in_flight] = [(); 2].map(|()| folders.create().unwrap());
-    let files = [&dropped, &in_flight]
-        .map(|it| Writer::default().file(&read(&asset("text", "a")), Format::Zip, it.path()).unwrap());
+    let files = [&dropped, &in_flight].map(|it| {
+        Writer::default().file(&read(&asset("text", "a")), Format::Zip, it.path()).unwrap()
+    });
     if cfg!(unix) {
         let modes = [dropped.path(), &files[0]].map(|path| platform::mode(path).unwrap() & 0o777);
         assert_eq!(modes, [0o700, 0o600]);
@@ -247,10 +253,18 @@ fn paths_from_any_machine_become_handles_and_other_text_stays() {
     let folder = Folders::default().create().unwrap();
     let own = folder.path().join(format!("{handle}.tar.gz")).display().to_string();
     let rewritten = |text: &str| with_handles(text, &[&handle]);
-    for path in [own.clone(), own.to_lowercase(), format!("/var/t/{handle}"), format!("C:\\t\\{handle}.zip")] {
+    for path in [
+        own.clone(),
+        own.to_lowercase(),
+        format!("/var/t/{handle}"),
+        format!("C:\\t\\{handle}.zip"),
+    ] {
         assert_eq!(rewritten(&path).as_deref(), Some(&*handle), "{path}");
     }
-    assert_eq!(rewritten(&format!("cp {own} {own}.bak")), Some(format!("cp {handle} {handle}.bak")));
+    assert_eq!(
+        rewritten(&format!("cp {own} {own}.bak")),
+        Some(format!("cp {handle} {handle}.bak"))
+    );
     for text in [&*handle, &format!("/t/{other}"), &format!("s3://b/{handle}"), "pulumi-asset-é"] {
         assert_eq!(rewritten(text), None, "{text}");
     }

@@ -92,9 +92,9 @@ fn static_plugin(name: &str) -> Result<String, &'static str> {
     match name {
         TRESTLE => Err("that is Trestle's own plugin, which plain `trestle install` installs"),
         GO_BRIDGE => Err("for the Go bridge, use --as-go-bridge or --restore-go-bridge"),
-        _ if name.is_empty() || !name.chars().all(is_allowed) => {
-            Err("write the name that `pulumi plugin ls` shows, such as aws, and any version after a space")
-        }
+        _ if name.is_empty() || !name.chars().all(is_allowed) => Err(
+            "write the name that `pulumi plugin ls` shows, such as aws, and any version after a space",
+        ),
         _ => Ok(name.to_owned()),
     }
 }

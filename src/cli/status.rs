@@ -26,7 +26,9 @@ pub struct Args {
 /// What Pulumi runs from one plugin folder.
 enum Occupant {
     Trestle,
-    Wrapped { provider: String },
+    Wrapped {
+        provider: String,
+    },
     InPlaceOfGoBridge,
     StandIn(Box<StandIn>),
     /// Trestle was put here, and the original runs all the same.

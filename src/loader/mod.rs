@@ -10,7 +10,9 @@ pub mod stand_in;
 use std::io;
 use std::path::PathBuf;
 
-pub use self::installation::{GO_BRIDGE, Installation, TRESTLE, executable_name, original_path, read_manifest};
+pub use self::installation::{
+    GO_BRIDGE, Installation, TRESTLE, executable_name, original_path, read_manifest,
+};
 use self::pins::Pins;
 pub use self::project::{PackageEntry, Project, Requirement, scalar_text};
 pub use self::stand_in::{Mode, StandIn};

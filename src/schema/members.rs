@@ -46,6 +46,7 @@ const ACTION_TRIGGERS: Property = Property {
     description: "Any value. The action runs again when this changes, as it does for its other inputs.",
     deprecation_message: None,
     secret: false,
+    language: None,
     presence: Presence { is_input: true, required_input: false, required_output: false },
 };
 
@@ -143,6 +144,7 @@ impl Members<'_> {
             state_inputs: None,
             list_inputs: None,
             methods: None,
+            aliases: Vec::new(),
         };
         self.resources.insert(token, &action);
     }

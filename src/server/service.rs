@@ -61,7 +61,11 @@ impl Service {
 
     /// The Terraform provider whose mapping there is, if `key` asks for that.
     async fn mapped_provider(&self, key: &str) -> Result<Option<String>, Error> {
-        if MAPPING_KEYS.contains(&key) { self.serving.mapped_provider(&self.log).await } else { Ok(None) }
+        if MAPPING_KEYS.contains(&key) {
+            self.serving.mapped_provider(&self.log).await
+        } else {
+            Ok(None)
+        }
     }
 
     fn context(&self, urn: &str) -> Context {
@@ -173,11 +177,16 @@ impl ResourceProvider for Service {
     ) -> Reply<proto::GetMappingResponse> {
         let proto::GetMappingRequest { key, provider: wanted } = request.into_inner();
         let work = async {
-            let Some(provider) = self.mapped_provider(&key).await? else { return Ok(Default::default()) };
+            let Some(provider) = self.mapped_provider(&key).await? else {
+                return Ok(Default::default());
+            };
             if !wanted.is_empty() && wanted != provider {
                 return Err(Error::Failed(format!("this package maps {provider}, not {wanted}")));
             }
-            Ok(proto::GetMappingResponse { provider, data: self.serving.mapping(&self.log).await?.into() })
+            Ok(proto::GetMappingResponse {
+                provider,
+                data: self.serving.mapping(&self.log).await?.into(),
+            })
         };
         self.reply_without_urn("GetMapping", work).await
     }
@@ -264,7 +273,13 @@ impl ResourceProvider for Service {
                         Err(Error::Rejected(vec![NO_ACTIONS_AS_GO_BRIDGE.into()]))
                     }
                     Some(action) => action.check(news.clone()).await,
-                    None => bridge.resource(&context).await?.check(&olds, news.clone(), &autonaming).await,
+                    None => {
+                        bridge
+                            .resource(&context)
+                            .await?
+                            .check(&olds, news.clone(), &autonaming)
+                            .await
+                    }
                 }
             };
             bridge.with_current_schemas(check).await

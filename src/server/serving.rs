@@ -58,7 +58,9 @@ impl Serving {
                 Ok((stand_in.provider(events)?, stand_in.mapping()?, stand_in.table()?))
             })
             .await?;
-            return Ok(Some(self.bridge_for(loaded, log).with_mapping(mapping.into(), table.into())));
+            return Ok(Some(
+                self.bridge_for(loaded, log).with_mapping(mapping.into(), table.into()),
+            ));
         }
         let installation = self.installation.clone();
         let loaded = load(log, move |events| installation.wrapped(events)).await?;

@@ -44,7 +44,9 @@ fn feed(checksum: &mut crc32fast::Hasher, property: &Property) {
             items.iter().for_each(|item| feed(checksum, item));
         }
         // The engine sends old assets without their contents.
-        Property::Object(_) if let Some(handle) = property.asset_handle() => text(checksum, &handle),
+        Property::Object(_) if let Some(handle) = property.asset_handle() => {
+            text(checksum, &handle)
+        }
         Property::Object(entries) => {
             head(checksum, b'o', entries.len() as u64);
             for (key, entry) in entries {

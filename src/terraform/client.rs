@@ -80,7 +80,8 @@ impl Client {
                 session.call(Method::ValidateListResourceConfig, request).await?
             }
             Kind::Action => {
-                let request = wire::validate_action_config::Request { action_type: type_name, config };
+                let request =
+                    wire::validate_action_config::Request { action_type: type_name, config };
                 session.call(Method::ValidateActionConfig, request).await?
             }
             Kind::Identity => return Err(Failure::Unimplemented("the validation of identities")),

@@ -148,21 +148,28 @@ impl Converter {
                 let (ty, value) = self.dynamic(property);
                 Value::typed(ty, value)
             }
-            (Property::Object(entries), _) if entries.contains_key(SIGNATURE_KEY) => {
-                match property.asset_handle().filter(|_| matches!(shape, Shape::String)) {
-                    Some(handle) => Value::String(handle),
-                    None => self.misfit(format!("must be {}, but is {}", noun(shape), property.noun())),
-                }
+            (Property::Object(entries), _) if entries.contains_key(SIGNATURE_KEY) => match property
+                .asset_handle()
+                .filter(|_| matches!(shape, Shape::String))
+            {
+                Some(handle) => Value::String(handle),
+                None => self.misfit(format!("must be {}, but is {}", noun(shape), property.noun())),
+            },
+            (Property::Array(items), Shape::List(element)) => {
+                Value::List(self.elements(items, element))
             }
-            (Property::Array(items), Shape::List(element)) => Value::List(self.elements(items, element)),
-            (Property::Array(items), Shape::Set(element)) => Value::Set(self.elements(items, element)),
+            (Property::Array(items), Shape::Set(element)) => {
+                Value::Set(self.elements(items, element))
+            }
             (Property::Array(items), Shape::Tuple(shapes)) if items.len() != shapes.len() => {
                 self.misfit(format!("must have {} items, but has {}", shapes.len(), items.len()))
             }
             (Property::Array(items), Shape::Tuple(shapes)) => Value::List(
                 (0..)
                     .zip(items.iter().zip(shapes.iter()))
-                    .map(|(i, (item, shape))| self.under(Segment::Index(i), |c| c.value(item, shape)))
+                    .map(|(i, (item, shape))| {
+                        self.under(Segment::Index(i), |c| c.value(item, shape))
+                    })
                     .collect(),
             ),
             (Property::Object(entries), Shape::Map(element)) => {

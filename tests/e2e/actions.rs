@@ -19,7 +19,8 @@ fn messages(plugin: &Plugin) -> Vec<String> {
 #[test]
 fn a_command_runs_when_it_is_new_or_changed_and_again_after_a_failure() {
     let stack = Stack::with(&[&Package::upstream("local")]);
-    let script = "test ! -e broken || { echo it is broken >&2; exit 3; }; printf x >>runs; expr 40 + 2";
+    let script =
+        "test ! -e broken || { echo it is broken >&2; exit 3; }; printf x >>runs; expr 40 + 2";
     stack.resources(command(script, json!({"release": 1})));
     stack.pulumi(&["up", "--skip-preview=false"]).ok().changed(json!({"run": "create"})).says("42");
     assert_eq!(stack.read("runs"), "x");
@@ -59,7 +60,8 @@ fn a_message_is_published_to_a_topic_that_the_same_program_makes() {
     let moto = Moto::start();
     let aws = Package::upstream("aws").include(&["aws_sns_topic", "aws_sns_publish"]);
     let stack = moto.stack(&aws);
-    let mut program = json!({"topic": {"type": "aws:index:SnsTopic", "properties": {"name": "news"}}});
+    let mut program =
+        json!({"topic": {"type": "aws:index:SnsTopic", "properties": {"name": "news"}}});
     let publish = |message: &str| {
         let properties = json!({"topicArn": "${topic.arn}", "message": message});
         json!({"type": "aws:index:SnsPublishAction", "properties": properties})
@@ -79,7 +81,8 @@ fn a_message_is_published_to_a_topic_that_the_same_program_makes() {
     up.changed(json!({"publish": "update"}));
     stack.up().changed(json!({}));
     stack.destroy();
-    let received = moto.ask("sqs", "receive_message", json!({"QueueUrl": queue, "MaxNumberOfMessages": 10}));
+    let received =
+        moto.ask("sqs", "receive_message", json!({"QueueUrl": queue, "MaxNumberOfMessages": 10}));
     let bodies = received["Messages"].as_array().unwrap().iter().map(|it| text(&it["Body"]));
     assert_eq!(Vec::from_iter(bodies), ["second"]);
 }
@@ -118,14 +121,23 @@ fn only_a_create_or_a_real_change_runs_an_action() {
     assert!(is_secret(&action.inputs["password"]));
 
     for (edit, diff) in [
-        (json!({"labels": ["b", "a"], "name": secret("hello"), "triggers": secret(json!(["ours"]))}), json!({})),
+        (
+            json!({"labels": ["b", "a"], "name": secret("hello"), "triggers": secret(json!(["ours"]))}),
+            json!({}),
+        ),
         (json!({"labels": ["a", "b", "c"]}), json!({"labels[2]": "add"})),
         (json!({"password": secret("second-password")}), json!({"password": "update"})),
         (json!({"triggers": null}), json!({"triggers": "delete"})),
-        (json!({"triggers": [UNKNOWN], "name": UNKNOWN}), json!({"triggers": "update", "name": "update"})),
+        (
+            json!({"triggers": [UNKNOWN], "name": UNKNOWN}),
+            json!({"triggers": "update", "name": "update"}),
+        ),
     ] {
         let step = plugin.preview(&action, merged(&inputs, edit)).unwrap();
-        assert_eq!((step.op, &step.diff), (if diff == json!({}) { "same" } else { "update" }, &diff));
+        assert_eq!(
+            (step.op, &step.diff),
+            (if diff == json!({}) { "same" } else { "update" }, &diff)
+        );
     }
     let stored = action.clone();
     assert_eq!((plugin.refresh(&mut action).unwrap().op, &action), ("same", &stored));
@@ -193,7 +205,11 @@ fn a_recorded_action_replays_without_running_and_its_secret_is_redacted() {
     let (cloud, stack) = TestCloud::with_stack(&["fw"]);
     let (trace, recording) = (stack.trace("trace.jsonl"), stack.path("recording.jsonl"));
     stack.env("TRESTLE_RECORD", &recording);
-    let announce = declared("fw:AnnounceAction", "hello", json!({"password": {"fn::secret": "hunter2-hunter2"}}));
+    let announce = declared(
+        "fw:AnnounceAction",
+        "hello",
+        json!({"password": {"fn::secret": "hunter2-hunter2"}}),
+    );
     stack.resources(json!({"hello": announce})).up();
     stack.unset("TRESTLE_RECORD");
     stack.trestle(&["trace", "replay", &trace, "--recording", &recording]).ok();

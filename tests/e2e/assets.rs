@@ -131,7 +131,10 @@ fn any_string_of_a_resource_or_a_function_takes_one() {
     let mut file = plugin.create(&local.token("File"), "file", inputs("one"));
     assert_eq!((&*sandbox.read("copy"), &file.outputs["source"]), ("one", &text_asset("one")));
     assert_eq!(plugin.preview(&file, inputs("one")).unwrap().op, "same");
-    assert_eq!(plugin.up(&mut file, inputs("two")).unwrap().diff, json!({"source": "update-replace"}));
+    assert_eq!(
+        plugin.up(&mut file, inputs("two")).unwrap().diff,
+        json!({"source": "update-replace"})
+    );
     assert_eq!(sandbox.read("copy"), "two");
 
     let unhashed = merged(&text_asset("read"), json!({"hash": ""}));
@@ -152,7 +155,10 @@ fn a_path_that_the_cloud_keeps_is_no_drift() {
         let kept = cloud.object(&format!("{provider}_thing"), "web");
         assert!(text(&kept["tags"]["code"]).ends_with(".zip"), "{kept}");
         assert_eq!(thing.outputs["password"], secret(text_asset("b")));
-        assert_eq!((&thing.outputs["value"], &thing.outputs["tags"]), (&inputs["value"], &inputs["tags"]));
+        assert_eq!(
+            (&thing.outputs["value"], &thing.outputs["tags"]),
+            (&inputs["value"], &inputs["tags"])
+        );
 
         let (before, later) = (thing.clone(), cloud.plugin(&Package::test(provider)));
         assert_eq!(later.refresh(&mut thing).unwrap().op, "same");

@@ -9,10 +9,7 @@ use crate::{
     bridge::{
         Bridge, Context, Difference, Edit, Error, Mode,
         shared::{
-            cancellation::Epoch,
-            marks::mark_inputs,
-            replies::Replies,
-            validation::config_of,
+            cancellation::Epoch, marks::mark_inputs, replies::Replies, validation::config_of,
         },
     },
     cty::{Kind, Text},
@@ -122,7 +119,11 @@ fn split(mut inputs: Properties) -> (Properties, Property) {
     (inputs, triggers)
 }
 
-fn whole_change(name: &Text, old: Option<&Property>, new: Option<&Property>) -> (PropertyPath, Entry) {
+fn whole_change(
+    name: &Text,
+    old: Option<&Property>,
+    new: Option<&Property>,
+) -> (PropertyPath, Entry) {
     let kind = match [old, new].map(|value| value.is_none_or(Property::is_null)) {
         [true, _] => diff::Kind::Add,
         [_, true] => diff::Kind::Delete,

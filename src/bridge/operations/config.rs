@@ -5,7 +5,8 @@ use std::sync::{Arc, atomic::Ordering};
 use crate::{
     bridge::{
         Bridge, Context, Error, lock,
-        shared::{assets::refuse_in_settings, 
+        shared::{
+            assets::refuse_in_settings,
             marks::mark_inputs,
             replies::Replies,
             resource::Configured,

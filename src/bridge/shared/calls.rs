@@ -8,10 +8,10 @@ use super::{
 };
 use crate::{
     bridge::{Bridge, Context, Error},
-    translate::Object,
     cty::{Kind, Value},
     provider::{Answer, Applied, Diagnostic, Instance, Planned, Reply},
     pulumi::Properties,
+    translate::Object,
 };
 
 impl Bridge {

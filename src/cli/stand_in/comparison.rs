@@ -99,7 +99,9 @@ impl Comparison<'_> {
         if !has_same_rules(original, upstream) {
             self.note(path, Kind::Rules);
         }
-        let Some(nested) = &upstream.nested else { return self.types(path, original, &upstream.ty) };
+        let Some(nested) = &upstream.nested else {
+            return self.types(path, original, &upstream.ty);
+        };
         let fields = match (nested.nesting, original.ty) {
             (Nesting::Single | Nesting::Group, _) => as_object(original),
             (Nesting::List, ValueType::List)
@@ -269,7 +271,13 @@ mod tests {
             (blocks.clone(), "a list one", members.clone(), "a", Kind::Rules),
             (blocks.clone(), "a list required", members, "a", Kind::Rules),
             (blocks.clone(), "a list", json!({}), "a.k", Kind::OnlyInOriginal),
-            (blocks.clone(), "a list", json!({"k": "string", "id": "bool"}), "a.id", Kind::OnlyUpstream),
+            (
+                blocks.clone(),
+                "a list",
+                json!({"k": "string", "id": "bool"}),
+                "a.id",
+                Kind::OnlyUpstream,
+            ),
             (blocks, "a", json!(["list", ["object", {"k": "bool"}]]), "a.k", Kind::Type),
         ] {
             let found = compare(json!({"a": original}), json!({key: upstream}), "");
@@ -279,7 +287,8 @@ mod tests {
 
     #[test]
     fn a_table_accounts_for_what_it_names_and_for_nothing_else() {
-        let original = json!({"added": string(), "old": string(), "loose": string(), "everywhere": string()});
+        let original =
+            json!({"added": string(), "old": string(), "loose": string(), "everywhere": string()});
         let upstream = json!({
             "hidden": "string", "new": "string", "loose required": "string",
             "everywhere optional computed": "string",

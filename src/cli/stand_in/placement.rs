@@ -88,7 +88,10 @@ pub fn check_format(folder: &PluginFolder) -> Result<()> {
 
 /// A note outside the plugin's folder, which Pulumi deletes whole when it installs the plugin again.
 fn record_path(folder: &PluginFolder) -> Result<PathBuf> {
-    Ok(pulumi_home()?.join("trestle").join("stand-ins").join(folder.path.file_name().unwrap_or_default()))
+    Ok(pulumi_home()?
+        .join("trestle")
+        .join("stand-ins")
+        .join(folder.path.file_name().unwrap_or_default()))
 }
 
 fn remove_leftovers(folder: &Path, data_in_use: Option<&str>) -> Result<()> {

@@ -81,7 +81,10 @@ pub fn check_identity(folder: &PluginFolder, mapping: &Mapping) -> Result<()> {
     let mut packages = mapping.entries().iter().filter_map(|entry| entry.token.split(':').next());
     ensure!(packages.any(|it| it == folder.name), "the mapping is of {}", mapping.name());
     if let Ok(version) = mapping.version().trim_start_matches('v').parse::<Version>() {
-        ensure!(version.cmp_precedence(&folder.version).is_eq(), "the mapping is of release {version}");
+        ensure!(
+            version.cmp_precedence(&folder.version).is_eq(),
+            "the mapping is of release {version}"
+        );
     }
     Ok(())
 }
@@ -133,5 +136,6 @@ pub fn provider(
 }
 
 fn read_text(path: &Path) -> Result<String> {
-    text_file::read_if_present(path)?.with_context(|| format!("there is no file {}", path.display()))
+    text_file::read_if_present(path)?
+        .with_context(|| format!("there is no file {}", path.display()))
 }

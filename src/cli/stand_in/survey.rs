@@ -40,7 +40,9 @@ impl Survey<'_> {
             let is_resource = matches!(entry.kind, EntryKind::Resource);
             let routes = if is_resource { &mut resources } else { &mut functions };
             let reason = self.forwarding_reason(entry);
-            match reason.with_context(|| format!("cannot compare the schemas of {}", entry.token))? {
+            match reason
+                .with_context(|| format!("cannot compare the schemas of {}", entry.token))?
+            {
                 Some(reason) => drop(routes.forwarded.insert(entry.token.to_string(), reason)),
                 None => routes.served += 1,
             }
@@ -103,9 +105,9 @@ impl Survey<'_> {
     fn unexplained_default(&self, original: &Description, rules: &TypeRules) -> Option<String> {
         let mut computed = Vec::new();
         computed_defaults("", &original.fields, &mut computed);
-        let (path, _) = computed
-            .into_iter()
-            .find(|(path, is_autonamed)| !self.table.explains_default(rules, path, *is_autonamed))?;
+        let (path, _) = computed.into_iter().find(|(path, is_autonamed)| {
+            !self.table.explains_default(rules, path, *is_autonamed)
+        })?;
         Some(format!("the original computes a default for `{path}`, and no table says how"))
     }
 

@@ -85,7 +85,9 @@ impl Line {
     pub fn parse(json: Json) -> Result<Self, String> {
         match json["recording"].as_u64() {
             // serde's own message may quote a value, which may be secret.
-            Some(FORMAT | FORMAT_WITH_ACTIONS) => serde_json::from_value(json).map_err(|_| "is damaged".to_owned()),
+            Some(FORMAT | FORMAT_WITH_ACTIONS) => {
+                serde_json::from_value(json).map_err(|_| "is damaged".to_owned())
+            }
             Some(format) => Err(format!(
                 "has the recording format {format}, and this Trestle reads formats up to \
                  {FORMAT_WITH_ACTIONS}. Use the Trestle that made it, or a newer one"

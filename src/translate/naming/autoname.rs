@@ -60,7 +60,7 @@ mod tests {
         assert_eq!(unique_name("bucket", b"seed"), "bucket-614742c");
         assert_eq!(unique_name("a", &[0; 32]), "a-dd5306f");
         assert_eq!(
-            random_characters(b"seed", "abcdefghijklmnopqrstuvwxyz", 24),
+            Naming::random_characters(b"seed", "abcdefghijklmnopqrstuvwxyz", 24),
             "ubsbcamgfrpxtjlhyjuugnnh"
         );
     }

@@ -67,6 +67,7 @@ impl Naming {
         let (module, noun) = self.service_and_noun(target.terraform_name());
         match target {
             Target::Resource(_) => (module, noun),
+            Target::Action(_) => (module, format!("{noun}Action")),
             Target::DataSource(_) => (module, format!("get{noun}")),
             Target::Ephemeral(_) => (module, format!("open{noun}")),
             Target::Function(function) => {

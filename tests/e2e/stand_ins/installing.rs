@@ -211,7 +211,8 @@ fn with_a_mapping_alone_what_differs_is_refused_and_the_rest_is_served() {
         let computed = json!({"seed": {"default": {"isFunc": true}}});
         mapping["resources"]["random_integer"]["fields"] = computed;
     });
-    home.sandbox.write("mapping.json", format!("\u{feff}{}\r\n", home.sandbox.read("mapping.json")));
+    home.sandbox
+        .write("mapping.json", format!("\u{feff}{}\r\n", home.sandbox.read("mapping.json")));
     fs::remove_dir_all(home.file("")).unwrap();
     home.install("3.9.0 --mapping mapping.json --verify").failed().says("need the original");
     (home.install("3.9.0 --mapping mapping.json --table table.toml").ok())
@@ -260,7 +261,8 @@ fn a_refused_install_names_the_cause_and_changes_nothing() {
     ] {
         home.install(words).failed().says(cause);
     }
-    let wrong = format!("install --as random --verify --provider {}", Package::upstream("time").path);
+    let wrong =
+        format!("install --as random --verify --provider {}", Package::upstream("time").path);
     for (words, cause) in [
         (&*wrong, "could serve none of its types"),
         ("install --as random --verify", "--provider hashicorp/random"),

@@ -67,7 +67,9 @@ impl Project {
 
     #[track_caller]
     fn check_random_edit(&self, up: Run) {
-        up.changed(json!({"pet": "replace", "id": "replace", "bytes": "replace", "added": "create"}));
+        up.changed(
+            json!({"pet": "replace", "id": "replace", "bytes": "replace", "added": "create"}),
+        );
         let state = self.stack.state();
         let pet = text(&state.outputs()["pet"]);
         assert_eq!(pet.split('-').count(), 3);
@@ -79,8 +81,7 @@ impl Project {
 
     #[track_caller]
     fn check_sdk_edit(&self, up: Run) {
-        let mut expected =
-            json!({"Autonamed": "update", "named": "replace", "text": "update", "defaulted": "update"});
+        let mut expected = json!({"Autonamed": "update", "named": "replace", "text": "update", "defaulted": "update"});
         if self.forwards {
             expected["vault"] = "update".into();
         }

@@ -56,6 +56,6 @@ pub use serde_json::{Value, json};
 
 pub use self::{
     json_store::*, kubernetes::*, moto::*, package::*, plugin::*, postgres::*, record::*,
-    resource::*, run::*, sandbox::*, stack::*, stand_in::*, state::*, test_cloud::*, tofu::*, tools::*,
-    values::*,
+    resource::*, run::*, sandbox::*, stack::*, stand_in::*, state::*, test_cloud::*, tofu::*,
+    tools::*, values::*,
 };

@@ -43,7 +43,8 @@ impl StandIn {
     }
 
     fn bare_sdk() -> Self {
-        Self::new("sdk", "1.0.0", &Package::test("sdk").path).table(&format!("{ROOT}/tests/tables/sdk.toml"))
+        Self::new("sdk", "1.0.0", &Package::test("sdk").path)
+            .table(&format!("{ROOT}/tests/tables/sdk.toml"))
     }
 
     pub fn mapping(self, path: &str) -> Self {
