@@ -9,7 +9,7 @@ use crate::figures::{Figures, Metric};
 use crate::meter::measure;
 use crate::support::*;
 use crate::workloads::{self, Workload};
-use crate::{bare, compact};
+use crate::{bare, compact, stand_in};
 
 pub const TRESTLE: &str = "Trestle";
 pub const TRESTLE_COLD: &str = "Trestle, cold";
@@ -76,6 +76,8 @@ pub const CASES: &[Case] = &[
     Case { name: "compact-typescript", set_up: |_| compact::typescript() },
     Case { name: "compact-go", set_up: |_| compact::go() },
     Case { name: "launch", set_up: launch },
+    Case { name: "stand-in-launch", set_up: stand_in::launch },
+    Case { name: "stand-in-preview", set_up: stand_in::preview },
     Case { name: "four-providers", set_up: four_providers },
     Case { name: "diff-role", set_up: |it| mean_per_diff(it, &workloads::role(), 100) },
     Case { name: "diff-bucket", set_up: |it| mean_per_diff(it, &workloads::bucket(), 30) },

@@ -12,6 +12,7 @@ mod figures;
 mod machine;
 mod meter;
 mod report;
+mod stand_in;
 #[allow(dead_code, unused_imports, reason = "the tests use the rest")]
 #[path = "../../tests/e2e/support/mod.rs"]
 mod support;

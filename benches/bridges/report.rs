@@ -5,6 +5,7 @@ use crate::compact::{COMPILER, GENERATOR};
 use crate::figures::Metric::{self, *};
 use crate::figures::{Figures, Series, three_digits};
 use crate::machine;
+use crate::stand_in::{OWN_PACKAGE, STAND_IN};
 
 /// Every run of one contestant in one case.
 pub struct Record {
@@ -63,6 +64,12 @@ const SDK_ROWS: &[(&str, &str, &str)] = &[
     ("Go: compile aws", "compact-go", COMPILER),
 ];
 
+/// The title, the case and the metric of each row about standing in for pulumi-aws.
+const STAND_IN_ROWS: &[(&str, &str, Metric)] = &[
+    ("Launch to first Diff, warm", "stand-in-launch", Wall),
+    ("Plugin's peak memory, serving resources", "stand-in-preview", PluginMemory),
+];
+
 /// Cases that have a twin of ten times the size, named with `-x10`.
 const SCALED: &[(&str, &str)] = &[
     ("1,000 to 10,000 resources", "pets"),
@@ -101,6 +108,11 @@ impl Report {
             let cells = cells.into_iter().map(|series| Some(series?.median_text()));
             [Some(title.into())].into_iter().chain(cells).collect()
         });
+        let stand_in = STAND_IN_ROWS.iter().filter_map(|&(title, case, metric)| {
+            let ours = self.series(case, STAND_IN, metric)?;
+            let own = self.series(case, OWN_PACKAGE, metric)?;
+            Some(comparison(title, &ours, &own, ours.median() / own.median()))
+        });
         let growth =
             SCALED.iter().flat_map(|scaled| [TRESTLE, GO].map(|it| self.growth(scaled, it)));
         [
@@ -116,6 +128,11 @@ impl Report {
                 compact,
             ),
             table("Compact SDKs", "Work | Wall time | CPU | Peak memory", sdks),
+            table(
+                "In the place of pulumi-aws 7.31.0",
+                "Work | Stand-in | Trestle's own aws package | Stand-in ÷ own package",
+                stand_in,
+            ),
             table(
                 "Against the baseline",
                 "Work | Trestle | Baseline | Trestle ÷ baseline",

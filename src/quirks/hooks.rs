@@ -1,5 +1,6 @@
 //! Code for what a static provider does that a table cannot say. A table names its hook.
 
+use super::pulumi_aws::PulumiAws;
 use crate::{cty::Block, pulumi::Properties};
 
 /// The resource whose inputs a hook gets.
@@ -35,7 +36,8 @@ pub trait Hook: Sync {
     }
 }
 
-const HOOKS: &[(&str, &dyn Hook)] = &[];
+const HOOKS: &[(&str, &dyn Hook)] =
+    &[("aws-6-early", &PulumiAws::Early6), ("aws-6", &PulumiAws::Late6), ("aws-7", &PulumiAws::V7)];
 
 pub fn named(name: &str) -> Option<&'static dyn Hook> {
     HOOKS.iter().find(|(known, _)| *known == name).map(|(_, hook)| *hook)

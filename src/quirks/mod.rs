@@ -5,6 +5,7 @@ mod aws_tags;
 #[allow(dead_code)]
 mod hooks;
 mod natural_keys;
+mod pulumi_aws;
 #[allow(dead_code)]
 mod table;
 mod tables;

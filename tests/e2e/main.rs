@@ -23,6 +23,7 @@ mod oracle;
 mod packages;
 mod protocols;
 mod provider_results;
+mod pulumi_aws;
 mod registry;
 mod releases;
 mod replacements;

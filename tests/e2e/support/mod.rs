@@ -39,6 +39,7 @@ mod moto;
 mod package;
 mod plugin;
 mod postgres;
+mod pulumi_aws;
 mod record;
 mod resource;
 mod run;
@@ -55,7 +56,7 @@ mod values;
 pub use serde_json::{Value, json};
 
 pub use self::{
-    json_store::*, kubernetes::*, moto::*, package::*, plugin::*, postgres::*, record::*,
-    resource::*, run::*, sandbox::*, stack::*, stand_in::*, state::*, test_cloud::*, tofu::*,
-    tools::*, values::*,
+    json_store::*, kubernetes::*, moto::*, package::*, plugin::*, postgres::*, pulumi_aws::*,
+    record::*, resource::*, run::*, sandbox::*, stack::*, stand_in::*, state::*, test_cloud::*,
+    tofu::*, tools::*, values::*,
 };
