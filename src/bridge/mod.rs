@@ -27,12 +27,12 @@ pub use self::{
     operations::{
         action::Action,
         adopt::{Adopted, Foreign, Surroundings, Upgraded},
-        check::Autonaming,
         diff::Difference,
         list::{Entry as ListEntry, Page},
         read::Found,
     },
     shared::{
+        autonaming::Autonaming,
         context::{Context, Notice},
         outputs::MISSING_ID,
         planning::Edit,

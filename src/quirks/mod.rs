@@ -2,21 +2,18 @@
 //! tables with which it stands in for static ones (docs/tables.md).
 
 mod aws_tags;
-#[allow(dead_code)]
 mod hooks;
 mod natural_keys;
 mod pulumi_aws;
-#[allow(dead_code)]
 mod table;
 mod tables;
 
 use std::borrow::Cow;
 
 use self::aws_tags::AwsTags;
-#[allow(unused_imports)]
 pub use self::{
     hooks::Checking,
-    table::{AutonameRule, Constant, NameRequest, Table, TypeRules},
+    table::{AutonameRule, NameRequest, Table, TypeRules},
 };
 use crate::{
     cty::Value,

@@ -2,7 +2,7 @@
 
 use crate::{
     bridge::{
-        Error,
+        Autonaming, Error,
         shared::{
             marks::mark_inputs,
             memory::{Digest, Note},
@@ -16,15 +16,6 @@ use crate::{
 
 /// Leaves an optional name unset, in languages whose SDKs drop a null.
 const UNSET: &str = "(unset)";
-
-/// How to name a resource that the program does not name.
-pub enum Autonaming {
-    /// After its name in the program, with a suffix drawn from this seed.
-    Random(Vec<u8>),
-    Propose(String),
-    Enforce(String),
-    Disable,
-}
 
 /// Where the name in the checked inputs comes from.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -44,6 +35,9 @@ impl Resource<'_> {
         mut news: Properties,
         autonaming: &Autonaming,
     ) -> Result<Properties, Error> {
+        if let Some(rules) = self.rules() {
+            return self.check_mapped(rules, olds, news, autonaming).await;
+        }
         let field = self.ty.shape.autonamed_field();
         let source = field.map_or(NameSource::Program, |field| {
             autoname(field, self.context.urn.name(), olds, &mut news, autonaming)
@@ -65,9 +59,13 @@ impl Resource<'_> {
             }
         }
         let is_autonamed = made_field.is_some_and(|field| news.contains_key(&field.name));
-        let note = Note::Checked { inputs: Digest::of(&news), is_autonamed };
-        self.memory().notes.insert(self.urn(), note);
+        self.note_checked(&news, is_autonamed);
         Ok(news)
+    }
+
+    pub(super) fn note_checked(&self, checked: &Properties, is_autonamed: bool) {
+        let note = Note::Checked { inputs: Digest::of(checked), is_autonamed };
+        self.memory().notes.insert(self.urn(), note);
     }
 
     /// A made name may clash with another input, such as `namePrefix`, or break a provider's rule.
@@ -115,8 +113,8 @@ impl Resource<'_> {
         }
     }
 
-    async fn validate(&self, inputs: &Properties) -> Result<Validation, Error> {
-        let config = config_of(self.wording(), self.block(), inputs)?;
+    pub(super) async fn validate(&self, inputs: &Properties) -> Result<Validation, Error> {
+        let config = config_of(self.wording(), self.block(), &self.for_provider(inputs))?;
         let reply = self.call_validate(&config).await;
         Validation::new(self.wording(), &config, reply)
     }

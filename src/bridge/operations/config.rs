@@ -1,10 +1,13 @@
 //! The provider's own config.
 
-use std::sync::{Arc, atomic::Ordering};
+use std::{
+    collections::BTreeMap,
+    sync::{Arc, atomic::Ordering},
+};
 
 use crate::{
     bridge::{
-        Bridge, Context, Error, lock,
+        Bridge, Context, Difference, Error, lock,
         shared::{
             assets::refuse_in_settings,
             marks::mark_inputs,
@@ -14,10 +17,13 @@ use crate::{
         },
     },
     cty::{Schema, Value},
-    pulumi::{Properties, Property, Secrets, Urn},
+    diff::{Entry, Kind},
+    pulumi::{Properties, Property, PropertyPath, Secrets, Urn, is_internal},
     quirks::Quirks,
     schema::config_method_token,
-    translate::{Object, Shape, decode_config, encode_config, to_property, to_terraform},
+    translate::{
+        Object, Shape, decode_config, encode_config, snake_case, to_property, to_terraform,
+    },
 };
 
 const FROM_THE_STACK: &str = "\
@@ -39,12 +45,45 @@ impl Bridge {
         let engine_keys = decode(&mut inputs, &object);
         refuse_in_settings(&inputs)?;
         let replies = self.replies(context, &object);
-        let config = config_of(replies.wording, &schema.block, &inputs)?;
+        let settings = self.settings_with_defaults(&inputs, &object)?;
+        let sent = self.settings_for_provider(&settings, &object)?;
+        let config = config_of(replies.wording, &schema.block, &sent)?;
         self.validate_config(replies, &schema, &config).await?;
-        self.config_was_checked.store(true, Ordering::Relaxed);
+        self.accept_checked_config();
+        if self.table().is_some_and(|table| table.store_default_settings) {
+            inputs = settings;
+        }
         encode_config(&mut inputs, &object);
         inputs.extend(engine_keys);
         Ok(inputs)
+    }
+
+    /// Notes that the config in the next Configure comes from the program, and was found valid.
+    pub fn accept_checked_config(&self) {
+        self.config_was_checked.store(true, Ordering::Relaxed);
+    }
+
+    /// The change from `olds` to `news`, if a static provider is replaced over it.
+    pub fn provider_replacement(&self, olds: &Properties, news: &Properties) -> Option<Difference> {
+        let replacing = &self.table()?.replace_provider_on;
+        let value = |inputs: &Properties, name| inputs.get(name).cloned().map(Property::revealed);
+        let mut entries = BTreeMap::new();
+        for name in olds.keys().chain(news.keys()).filter(|name| !is_internal(name)) {
+            let kind = match (value(olds, name), value(news, name)) {
+                (old, new) if old == new => continue,
+                (None, _) => Kind::Add,
+                (_, None) => Kind::Delete,
+                _ => Kind::Update,
+            };
+            // Old CLIs did not store every setting, so a new one may be no change at all.
+            let replaces = kind != Kind::Add && replacing.contains(&snake_case(name));
+            entries.insert(
+                PropertyPath::default().key(name),
+                Entry { kind, replaces, input_diff: true },
+            );
+        }
+        let replaces = entries.values().any(|entry| entry.replaces);
+        replaces.then_some(Difference { entries, deletes_first: false })
     }
 
     /// Makes a change of the package a change of the provider's checked `inputs`.
@@ -106,15 +145,17 @@ impl Bridge {
         let is_unchecked = !self.config_was_checked.load(Ordering::Relaxed);
         let is_from_the_stack = is_unchecked && !self.gave_schema.load(Ordering::Relaxed);
         let configure = async {
-            let config = config_of(replies.wording, &schema.block, &inputs)?;
+            let settings = self.settings_with_defaults(&inputs, &object)?;
+            let sent = self.settings_for_provider(&settings, &object)?;
+            let config = config_of(replies.wording, &schema.block, &sent)?;
             if is_unchecked {
                 self.validate_config(replies, &schema, &config).await?;
             }
             replies
                 .value_or_rejection(self.provider.configure(&schema, &config).await)
-                .map(|()| config)
+                .map(|()| (settings, config))
         };
-        let config = configure.await.map_err(|error| {
+        let (settings, config) = configure.await.map_err(|error| {
             let problem = format!("cannot configure the provider {}: {error}", self.label());
             match error {
                 Error::Rejected(_) if is_from_the_stack => {
@@ -127,10 +168,10 @@ impl Bridge {
         let provider_type = self.package.source.provider_type();
         let quirks = Quirks::new(provider_type, &self.package.version, &config, &self.settings);
         let mut secrets = Secrets::default();
-        secrets.learn_settings(&inputs);
+        secrets.learn_settings(&settings);
         // An attached plugin serves one deployment after another, and each starts with Configure.
         lock(&self.memory).live.clear();
-        *lock(&self.configured) = Arc::new(Configured { config, secrets, quirks });
+        *lock(&self.configured) = Arc::new(Configured { config, settings, secrets, quirks });
         Ok(())
     }
 

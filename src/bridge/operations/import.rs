@@ -6,12 +6,15 @@ use super::import_inputs::{Adoption, import_inputs};
 use crate::{
     bridge::{
         Error, Found,
-        shared::{marks::mark_outputs, outputs::History, resource::Resource, timeouts::Limit},
+        shared::{
+            mapped::each_object, marks::mark_outputs, outputs::History, resource::Resource,
+            timeouts::Limit,
+        },
     },
     cty::{Block, Kind, Members, Value},
     provider::ImportKey,
     pulumi::{Properties, Property},
-    translate::{Object, to_pulumi, to_terraform},
+    translate::{DEFAULTS_KEY, Object, to_pulumi, to_terraform},
 };
 
 impl Resource<'_> {
@@ -48,11 +51,43 @@ impl Resource<'_> {
         self.configured.quirks.amend_imported(subject, &mut config);
         drop_absent_blocks(self.block(), &mut config);
         let mut inputs = to_pulumi(&config, self.object());
+        self.pin_defaulted(&mut inputs, &instance.state).await?;
         mark_outputs(&mut inputs, &Properties::new(), self.object(), &self.configured.secrets);
         let mut outputs = self.view(instance.state.clone(), &inputs);
         self.store(&mut outputs, &instance, &History::default())?;
         let id = self.id(&instance.state).unwrap_or_else(|| id.into());
         Ok(Some(Found { id, outputs, inputs }))
+    }
+
+    /// Writes out each input that a static provider's Check would otherwise fill with another value
+    /// than the object has.
+    async fn pin_defaulted(&self, inputs: &mut Properties, state: &Value) -> Result<(), Error> {
+        let Some(rules) = self.rules() else { return Ok(()) };
+        let (actual, mut pinned) = (to_pulumi(state, self.object()), Vec::new());
+        each_object(inputs, self.object(), &actual, &mut |entries, level| {
+            for field in level.object.shown_fields().filter(|field| field.member.is_settable()) {
+                let path = level.path(field);
+                if (rules.has_default(field, &path)
+                    || rules.own.hidden_defaults.contains_key(&path))
+                    && !entries.contains_key(&field.name)
+                    && let Some(value) = level.olds.get(&field.name)
+                {
+                    entries.insert(field.name.clone(), value.clone());
+                    pinned.extend(level.is_top().then(|| field.name.clone()));
+                }
+            }
+            if self.ty.shape.is_static_legacy() {
+                entries.insert(DEFAULTS_KEY.into(), Property::Array(Vec::new()));
+            }
+        });
+        if pinned.is_empty() {
+            return Ok(());
+        }
+        match self.validate_without_conflicts(inputs, &pinned).await {
+            // What the provider cannot read back is for the user to add.
+            Ok(_) | Err(Error::Rejected(_)) => Ok(()),
+            Err(other) => Err(other),
+        }
     }
 
     /// The identity that `id` spells, if the type has identities and `id` looks like JSON.

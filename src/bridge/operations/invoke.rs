@@ -43,6 +43,11 @@ impl Bridge {
         let subject = self.subject(&**catalog, kind, name)?;
         let object = naming.function_at(token, &subject.schema.block)?;
         accept_python_arguments(&mut args, &object);
+        let mapped_name = naming.mapped_name(token);
+        if let Some(rules) = mapped_name.and_then(|name| self.rules(|table| table.function(name))) {
+            rules.complete(&mut args, &object)?;
+            rules.add_hidden_defaults(&mut args, &object);
+        }
         mark_inputs(&mut args, &object);
         let look_up = |args| self.look_up(context, kind, subject, &object, args);
         self.with_assets(context, &object, args, look_up).await

@@ -2,7 +2,8 @@
 
 pub mod action;
 pub mod adopt;
-pub mod check;
+mod check;
+mod check_mapped;
 pub mod config;
 mod create;
 mod delete;

@@ -22,6 +22,9 @@ use crate::{
     translate::{carry_secrets, refresh_inputs, to_terraform_lenient},
 };
 
+/// From the legacy SDK's error for a type that cannot be imported.
+const NO_IMPORTER: &str = "doesn't support import";
+
 /// A resource that exists.
 pub struct Found {
     pub id: String,
@@ -40,7 +43,15 @@ impl Resource<'_> {
     ) -> Result<Option<Found>, Error> {
         let limit = self.limit_from_inputs("read", timeout, &inputs);
         if properties.is_empty() {
-            self.import(id, limit).await
+            match self.import(id, limit).await {
+                // A static provider then reads by the ID alone.
+                Err(Error::Failed(reason))
+                    if self.ty.shape.is_static_legacy() && reason.contains(NO_IMPORTER) =>
+                {
+                    self.get(id, properties, limit).await
+                }
+                imported => imported,
+            }
         } else if !state::is_stored(&properties) && (inputs.is_empty() || properties == inputs) {
             self.get(id, properties, limit).await
         } else {
@@ -92,6 +103,9 @@ impl Resource<'_> {
         mut known: Properties,
         limit: Limit,
     ) -> Result<Option<Found>, Error> {
+        if let Some(rules) = self.rules() {
+            rules.write_documents(&mut known, self.object());
+        }
         mark_inputs(&mut known, self.object());
         self.learn_assets(&known);
         let mut state = to_terraform_lenient(&known, self.object());

@@ -44,6 +44,16 @@ impl Resource<'_> {
             );
         }
         let mut instance = match &stored.record {
+            // A static provider reads the state behind an alias as the new type's own.
+            Some(record)
+                if self.is_moved(stored) && self.rules().is_some() && !stored.is_partial =>
+            {
+                Instance {
+                    state: self.upgraded(&record.state).await?,
+                    private: record.private.clone(),
+                    identity: Value::Null,
+                }
+            }
             Some(record) if self.is_moved(stored) => self.moved(record, stored).await?,
             Some(record) if !stored.is_partial => Instance {
                 state: self.upgraded(&record.state).await?,
@@ -86,13 +96,16 @@ impl Resource<'_> {
     async fn reconstructed(&self, id: &str, stored: &Stored) -> Result<Instance, Error> {
         let (version, id) = (self.subject().schema.version, self.id_attribute(id));
         // Without the value, a plan could replace the object, and a read or a delete could miss it.
-        let (state, private) = stored.reconstruct(self.object(), version, id).map_err(|misfits| {
+        let (mut state, private) = stored.reconstruct(self.object(), version, id).map_err(|misfits| {
             Error::Failed(format!(
                 "an edit of its stored outputs does not fit: {}. Nothing was changed. Correct or \
                  undo the edit",
                 misfits.iter().join("; ")
             ))
         })?;
+        if let Some(rules) = self.rules() {
+            rules.table.repair(rules.own, self.block(), &mut state);
+        }
         let mut state = self.upgraded(&state).await.map_err(|error| {
             Error::Failed(
                 self.foreign_output_advice(stored)

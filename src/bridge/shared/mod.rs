@@ -2,12 +2,12 @@
 
 pub mod apply;
 pub mod assets;
+pub mod autonaming;
 pub mod calls;
 pub mod cancellation;
 pub mod context;
 pub mod limits;
 pub mod load;
-#[allow(dead_code)]
 pub mod mapped;
 pub mod marks;
 pub mod memory;

@@ -68,8 +68,12 @@ impl Resource<'_> {
         })
     }
 
-    /// The ID that `state` gives. IDs are never secret, so a sensitive `id` gives none.
+    /// The ID that `state` gives. IDs are never secret, so a sensitive `id` gives none. A
+    /// static provider's recipe is followed whatever it takes, because stacks already hold its IDs.
     pub fn id(&self, state: &Value) -> Option<String> {
+        if let Some(rules) = self.rules().filter(|rules| rules.own.has_id_recipe()) {
+            return rules.table.id(rules.own, state);
+        }
         let is_sensitive = self.block().members.get("id").is_some_and(|id| id.sensitive);
         match state.get("id") {
             _ if self.ty.shape.id == IdRule::Missing || is_sensitive => None,
@@ -85,7 +89,8 @@ impl Resource<'_> {
         let is_text = self.block().members.get("id").is_some_and(|id| id.ty == Type::String);
         // The last is the Go bridge's ID for a null `id`.
         let is_real = !["", MISSING_ID, "{<nil>}"].contains(&id);
-        (self.ty.shape.id == IdRule::Attribute && is_text && is_real).then_some(id)
+        let is_made = self.rules().is_some_and(|rules| rules.own.has_id_recipe());
+        (self.ty.shape.id == IdRule::Attribute && !is_made && is_text && is_real).then_some(id)
     }
 }
 

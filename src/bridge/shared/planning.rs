@@ -42,7 +42,7 @@ pub struct KeptPlan {
 
 impl Resource<'_> {
     pub async fn plan_create(&self, news: &Properties) -> Result<Plan, Error> {
-        let config = to_terraform(news, self.object())?;
+        let config = to_terraform(&self.for_provider(news), self.object())?;
         self.plan(Instance::default(), config, &Ignored::default()).await
     }
 
@@ -71,9 +71,9 @@ impl Resource<'_> {
         news: &Properties,
         ignored: &Ignored,
     ) -> Result<Plan, Error> {
-        let mut config = to_terraform(news, self.object())?;
+        let mut config = to_terraform(&self.for_provider(news), self.object())?;
         if !ignored.is_empty() {
-            let old_inputs = to_terraform_lenient(old_inputs, self.object());
+            let old_inputs = to_terraform_lenient(&self.for_provider(old_inputs), self.object());
             let warnings;
             (config, warnings) = ignored.apply(config, &old_inputs, &prior.state);
             warnings.into_iter().for_each(|warning| self.context.warn(warning));
@@ -140,6 +140,7 @@ impl Resource<'_> {
         self.configured.quirks.amend_plan(subject, &prior.state, &config, &mut planned);
 
         let state = &planned.instance.state;
+        planned.replace_paths.extend(self.forced_replacements(&prior.state, state));
         let replace_paths = plan::replace_paths(block, &prior.state, state, &planned.replace_paths)
             .map_err(|fault| self.invalid_plan(&[fault]))?;
         let action = plan::action(&prior.state, state, &replace_paths);

@@ -13,7 +13,7 @@ use crate::{
     bridge::{Bridge, Error, lock},
     cty::{Block, Catalog, Kind, Value},
     provider::{Provider, Subject},
-    pulumi::Secrets,
+    pulumi::{Properties, Secrets},
     quirks::Quirks,
     translate::{Object, ResourceShape, Target},
 };
@@ -23,6 +23,8 @@ use crate::{
 pub struct Configured {
     /// Null until Configure.
     pub config: Value,
+    /// What `config` was made from, with Pulumi's names and secret marks.
+    pub settings: Properties,
     pub secrets: Secrets,
     pub quirks: Quirks,
 }

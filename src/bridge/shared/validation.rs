@@ -4,7 +4,7 @@ use super::{limits, replies::Replies, wording::Wording};
 use crate::{
     bridge::{Bridge, Error},
     cty::{Block, Fault, Kind, Nested, Nesting, Step, Value},
-    provider::{Answer, Reply, Severity, Subject},
+    provider::{Answer, Diagnostic, Reply, Severity, Subject},
     pulumi::Properties,
     translate::{field_at, to_terraform},
 };
@@ -41,6 +41,16 @@ impl Validation {
 
     pub fn error_count(&self) -> usize {
         self.0.errors().count()
+    }
+
+    /// How many errors say that two inputs exclude each other, in the legacy SDK's words.
+    pub fn conflict_count(&self) -> usize {
+        let is_conflict = |error: &&Diagnostic| {
+            error.summary == "Conflicting configuration arguments"
+                || (error.summary == "Invalid combination of arguments"
+                    && error.detail.contains("only one of"))
+        };
+        self.0.errors().filter(is_conflict).count()
     }
 
     /// Shows the warnings, and turns the errors into [`Error::Rejected`].

@@ -133,7 +133,9 @@ impl Resource<'_> {
         Ok(Some(Difference {
             entries: decisions::taint_entries(self.object(), &edit),
             // Nothing depends on a half-made object yet, and it may hold the name of the new one.
-            deletes_first: !is_autonamed || self.bridge.package.deletes_first,
+            deletes_first: !is_autonamed
+                || self.bridge.package.deletes_first
+                || self.original_deletes_first(&edit.news),
         }))
     }
 
@@ -158,8 +160,9 @@ impl Resource<'_> {
             self.show_planned(&explanation.unexplained, stored, edit, plan);
             explanation.entries
         };
-        let deletes_first =
-            self.bridge.package.deletes_first || self.is_same_object(plan, ignored, is_autonamed);
+        let deletes_first = self.bridge.package.deletes_first
+            || (plan.action == Action::Replace && self.original_deletes_first(&edit.news))
+            || self.is_same_object(plan, ignored, is_autonamed);
         Ok(Some(Difference { entries, deletes_first }))
     }
 
@@ -173,14 +176,14 @@ impl Resource<'_> {
     }
 
     fn is_same_object(&self, plan: &Plan, ignored: &Ignored, is_autonamed: bool) -> bool {
-        let made_name = if is_autonamed { self.ty.shape.autonamed_field() } else { None };
+        let made_names = self.randomly_named_fields().filter(|_| is_autonamed);
         let ignored = self.object().fields.iter().filter(|field| ignored.covers(&field.name));
         let replacement = Replacement {
             subject: self.subject(),
             prior: &plan.prior,
             config: &plan.config,
             planned: &plan.planned.instance.state,
-            unsettled: ignored.chain(made_name).map(|it| it.terraform_name.clone()).collect(),
+            unsettled: ignored.chain(made_names).map(|it| it.terraform_name.clone()).collect(),
             natural_key: self.configured.quirks.natural_key(self.subject()),
         };
         replacement.is_same_object()

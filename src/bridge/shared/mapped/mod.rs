@@ -1,11 +1,21 @@
 //! Standing in for a static provider: its mapping gives the names, and its table the rest.
 
+mod completion;
+mod resource;
+mod rules;
+mod settings;
+mod spelling;
+mod walk;
+
 use std::sync::Arc;
 
-use super::resource::Resource;
+pub use self::{
+    completion::{Completion, sample},
+    rules::Rules,
+    walk::each_object,
+};
 use crate::{
     bridge::{Bridge, Error},
-    cty::{Members, Type, Value},
     mapping::{self, Entry, EntryKind, Mapping},
     quirks::{Table, TypeRules},
     translate::{Naming, Patch, Patches},
@@ -29,31 +39,15 @@ impl Bridge {
         Some(&self.original.as_ref()?.table)
     }
 
+    /// The rules for the entry of the table that `own` picks.
+    pub fn rules(&self, own: impl FnOnce(&Table) -> &TypeRules) -> Option<Rules<'_>> {
+        let table = self.table()?;
+        Some(Rules { table, own: own(table), environment: &self.settings.environment })
+    }
+
     pub(in crate::bridge) fn mapped_naming(&self) -> Option<Naming> {
         let Original { mapping, table } = self.original.as_ref()?;
         Some(Naming::mapped(&self.package.name, mapping.clone(), table.clone()))
-    }
-}
-
-impl Resource<'_> {
-    /// Takes out of the original's state what would plan a change that the original never shows.
-    pub fn settle_original_state(&self, state: &mut Value) {
-        if !self.ty.shape.is_static_legacy() {
-            return;
-        }
-        for field in &self.object().fields {
-            let Some(value) = state.get_mut(&field.terraform_name) else { continue };
-            // The legacy SDK plans a computed collection that is null as unknown.
-            let is_missing = field.member.computed && value.is_null();
-            *value = match &field.member.ty {
-                // The original keeps the `customTimeouts` of its last call there.
-                _ if field.is_hidden() && field.terraform_name == "timeouts" => Value::Null,
-                Type::Map(_) if is_missing => Value::Map(Members::new()),
-                Type::List(_) if is_missing => Value::List(Vec::new()),
-                Type::Set(_) if is_missing => Value::Set(Vec::new()),
-                _ => continue,
-            };
-        }
     }
 }
 
