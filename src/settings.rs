@@ -68,7 +68,8 @@ pub fn pulumi_home() -> Option<PathBuf> {
 pub fn download_url() -> Option<String> {
     let built_with = option_env!("TRESTLE_DOWNLOAD_URL").map(str::to_owned);
     let url = env::var(DOWNLOAD_URL).ok().or(built_with)?;
-    Some(url.trim().to_owned()).filter(|url| !url.is_empty())
+    // The engine drops a final slash before it stores the URL.
+    Some(url.trim().trim_end_matches('/').to_owned()).filter(|url| !url.is_empty())
 }
 
 pub fn cache_dir() -> Option<PathBuf> {

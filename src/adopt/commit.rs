@@ -46,8 +46,7 @@ pub fn commit(
             if let Some(locked) = &supply.locked {
                 LockFile::store(&plan.project.folder, locked.clone())?;
             }
-            let plugin = format!("{}@{}", supply.plugin.name, supply.plugin.version);
-            plan.cli.add_package(&plugin, &supply.arguments)?;
+            plan.cli.add_package(&supply.plugin, &supply.arguments)?;
         }
         for (done, (key, value)) in plan.additions.secrets.iter().enumerate() {
             step("Storing the secrets", done, plan.additions.secrets.len())?;

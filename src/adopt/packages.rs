@@ -176,7 +176,7 @@ impl Versions<'_> {
             source: source.into(),
             package,
             origin: Origin::Executable(executable),
-            plugin: Plugin { name: TRESTLE.into(), version: env!("CARGO_PKG_VERSION").into() },
+            plugin: Plugin::new(TRESTLE, env!("CARGO_PKG_VERSION").into(), None),
             arguments,
             is_declared: false,
             locked: locked.cloned(),

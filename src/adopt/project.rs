@@ -88,7 +88,7 @@ impl Declared {
     fn of(name: &Yaml, package: &Yaml) -> Option<Self> {
         let served_by = PackageEntry::of(package).map(|entry| {
             let version = entry.plugin_version.unwrap_or_else(|| env!("CARGO_PKG_VERSION").into());
-            (Plugin { name: entry.plugin.into(), version }, entry.arguments)
+            (Plugin::new(entry.plugin, version, entry.download_url), entry.arguments)
         });
         Some(Self { name: scalar_text(name)?, served_by })
     }

@@ -83,7 +83,8 @@ impl Configurer<'_> {
         let labels = self.prefix.into_iter().chain(block.labels.iter().map(String::as_str));
         let label = labels.map(escaped).join(".");
         let stem = identifier(&format!("{}.{label}", package.name));
-        let name = if block.is_default() { default_provider_name(package) } else { label };
+        let name =
+            if block.is_default() { default_provider_name(&supply.plugin, package) } else { label };
         let urn = self.stack.urn(&provider_token(package), &name);
         self.ensure_no_other_plugin(supply)?;
         let existing = self.entries.iter().find(|entry| entry.urn.0 == urn.0);

@@ -10,7 +10,10 @@ use std::{
 
 use anyhow::{Context, Result, ensure};
 
-use super::{config::Config, stack::Stack};
+use super::{
+    config::Config,
+    stack::{Plugin, Stack},
+};
 use crate::platform;
 
 pub struct PulumiCli {
@@ -48,8 +51,10 @@ impl PulumiCli {
         self.on_stack(&words, value.as_bytes()).map(drop)
     }
 
-    pub fn add_package(&self, plugin: &str, arguments: &[String]) -> Result<()> {
-        let mut command = command(&["package", "add", plugin, "--"]);
+    pub fn add_package(&self, plugin: &Plugin, arguments: &[String]) -> Result<()> {
+        let Plugin { name, version, download_url } = plugin;
+        let mut command = command(&["package", "add", &format!("{name}@{version}")]);
+        command.args(download_url.as_ref().map(|url| format!("--server={url}"))).arg("--");
         run(command.args(arguments), "package add", &[]).map(drop)
     }
 

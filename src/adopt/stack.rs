@@ -21,6 +21,16 @@ const ROOT_TYPE: &str = "pulumi:pulumi:Stack";
 pub struct Plugin {
     pub name: String,
     pub version: String,
+    /// The one that the package's SDK names.
+    pub download_url: Option<String>,
+}
+
+impl Plugin {
+    /// `server` is the URL in the project file, which outranks the one that the plugin gives.
+    pub fn new(name: &str, version: String, server: Option<String>) -> Self {
+        let download_url = server.or_else(|| crate::loader::download_url(name, &version));
+        Self { name: name.into(), version, download_url }
+    }
 }
 
 pub struct Stack {
@@ -116,11 +126,14 @@ impl Entry {
     ) -> Self {
         settings.insert("version".into(), package.version.as_str().into());
         let outputs = settings.clone();
-        let internal = json!({
+        let mut internal = json!({
             "name": plugin.name,
             "version": plugin.version,
             "parameterization": BASE64_STANDARD.encode(package.to_value()),
         });
+        if let Some(url) = &plugin.download_url {
+            internal["pluginDownloadURL"] = url.as_str().into();
+        }
         settings.insert("__internal".into(), Property::from(&internal));
         let id = hex::encode(&Sha256::digest(&urn.0)[..16]);
         Self { urn, id, inputs: settings, outputs, ..Self::default() }
@@ -168,11 +181,24 @@ pub fn provider_token(package: &Package) -> String {
 }
 
 /// The engine's name for a package's default provider.
-pub fn default_provider_name(package: &Package) -> String {
+pub fn default_provider_name(plugin: &Plugin, package: &Package) -> String {
     let (version, build) = package.version.split_once('+').unwrap_or((&package.version, ""));
     let (release, prerelease) = version.split_once('-').unwrap_or((version, ""));
     let parts = [release, prerelease, build].into_iter().filter(|part| !part.is_empty());
-    parts.fold("default".into(), |name, part| format!("{name}_{}", part.replace('.', "_")))
+    let parts = parts.map(|part| part.replace('.', "_"));
+    let url = plugin.download_url.as_deref().map(qualified_name);
+    parts.chain(url).fold("default".into(), |name, part| format!("{name}_{part}"))
+}
+
+/// The engine keeps single slashes, and puts `_` for each other byte that a name cannot hold.
+fn qualified_name(text: &str) -> String {
+    let allowed = |byte: u8| match byte {
+        b'.' | b'-' => char::from(byte),
+        _ if byte.is_ascii_alphanumeric() => char::from(byte),
+        _ => '_',
+    };
+    let segments = text.split('/').filter(|segment| !segment.is_empty());
+    Vec::from_iter(segments.map(|it| String::from_iter(it.bytes().map(allowed)))).join("/")
 }
 
 fn exported_object(properties: &Properties) -> Json {
@@ -227,15 +253,16 @@ mod tests {
     }
 
     #[test]
-    fn a_default_provider_is_named_after_its_version() {
-        for (version, name) in
-            [("3.9.0", "default_3_9_0"), ("1.0.0-rc-a.1+b", "default_1_0_0_rc-a_1_b")]
-        {
+    fn a_default_provider_is_named_after_its_version_and_its_url() {
+        for (version, url, name) in [
+            ("3.9.0", None, "default_3_9_0"),
+            ("1.0.0-rc-a.1+b", None, "default_1_0_0_rc-a_1_b"),
+            ("3.9.0", Some("https://a.b:1/c-d/é/"), "default_3_9_0_https_/a.b_1/c-d/__"),
+        ] {
             let value = json!({"remote": {"url": "a.b/c/d", "version": version}}).to_string();
-            assert_eq!(
-                default_provider_name(&Package::from_value(value.as_bytes()).unwrap()),
-                name
-            );
+            let package = Package::from_value(value.as_bytes()).unwrap();
+            let plugin = Plugin::new("plugin", "1.0.0".into(), url.map(str::to_owned));
+            assert_eq!(default_provider_name(&plugin, &package), name);
         }
     }
 }

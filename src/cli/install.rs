@@ -70,10 +70,8 @@ pub fn run(args: Args) -> Result<()> {
         let folder = PluginFolder::new(TRESTLE, env!("CARGO_PKG_VERSION").parse()?)?;
         folder.install_self()?;
         writeln!(out, "Installed {}", folder.executable().display())?;
-        writeln!(
-            out,
-            "To add a provider to a project: pulumi package add trestle hashicorp/random"
-        )?;
+        let add = crate::loader::add_command();
+        writeln!(out, "To add a provider to a project: {add} hashicorp/random")?;
         warn_if_shadowed(TRESTLE);
         earlier_versions::warn_of_missing()?;
     }

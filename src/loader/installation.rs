@@ -69,10 +69,8 @@ impl Installation {
         file_name(folder).strip_prefix(&format!("resource-{name}-v"))?.parse().ok()
     }
 
-    /// Where Pulumi can download this plugin. A release knows that only of its own name and version.
     pub fn download_url(&self) -> Option<String> {
-        let is_this_release = self.name == TRESTLE && self.version == env!("CARGO_PKG_VERSION");
-        crate::settings::download_url().filter(|_| is_this_release)
+        super::download_url(&self.name, &self.version)
     }
 
     pub fn stands_in_for_go_bridge(&self) -> bool {

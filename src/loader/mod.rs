@@ -1,5 +1,6 @@
 //! Turns arguments, a parameter value or a manifest into a provider to launch. All I/O is blocking.
 
+mod download;
 mod installation;
 mod local;
 mod pins;
@@ -10,6 +11,7 @@ pub mod stand_in;
 use std::io;
 use std::path::PathBuf;
 
+pub use self::download::{add_command, download_url};
 pub use self::installation::{
     GO_BRIDGE, Installation, TRESTLE, executable_name, original_path, read_manifest,
 };

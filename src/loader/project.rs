@@ -89,6 +89,7 @@ impl Requirement {
 pub struct PackageEntry {
     pub plugin: &'static str,
     pub plugin_version: Option<String>,
+    pub download_url: Option<String>,
     pub arguments: Vec<String>,
 }
 
@@ -102,7 +103,13 @@ impl PackageEntry {
         };
         let plugin = [TRESTLE, GO_BRIDGE].into_iter().find(|name| source.ends_with(name))?;
         let arguments = package["parameters"].as_vec()?.iter().map(scalar_text);
-        Some(Self { plugin, plugin_version, arguments: arguments.collect::<Option<_>>()? })
+        let download_url = scalar_text(&package["pluginDownloadURL"]);
+        Some(Self {
+            plugin,
+            plugin_version,
+            download_url,
+            arguments: arguments.collect::<Option<_>>()?,
+        })
     }
 }
 

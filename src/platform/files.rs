@@ -72,11 +72,11 @@ mod tests {
         let folder = tempfile::tempdir().unwrap();
         let path = folder.path().join("file");
         let old = write(&path, "old");
-        let stamp = Stamp::of(&old.metadata().unwrap());
-        drop(write(&path, "newer"));
+        let stamp = Stamp::of(&path).unwrap();
+        drop(write(&path, "new"));
         assert_eq!(io::read_to_string(read_from(&old, 0)).unwrap(), "old");
-        assert_eq!(fs_err::read_to_string(&path).unwrap(), "newer");
-        assert!(stamp != Stamp::of(&path.metadata().unwrap()));
+        assert_eq!(fs_err::read_to_string(&path).unwrap(), "new");
+        assert!(stamp != Stamp::of(&path).unwrap());
         drop(old);
         assert_eq!(folder.path().read_dir().unwrap().count(), 1);
     }

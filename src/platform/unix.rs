@@ -2,7 +2,7 @@
 
 use std::{
     env,
-    fs::{File, Metadata, Permissions},
+    fs::{File, Permissions},
     io::{self, Read},
     os::unix::{
         fs::{FileExt, MetadataExt, OpenOptionsExt, PermissionsExt},
@@ -105,13 +105,14 @@ pub(super) fn read_at(file: &File, buffer: &mut [u8], offset: u64) -> io::Result
 }
 
 impl Stamp {
-    pub fn of(file: &Metadata) -> Self {
-        Self {
+    pub fn of(path: &Path) -> io::Result<Self> {
+        let file = path.metadata()?;
+        Ok(Self {
             size: file.size(),
             inode: file.ino(),
             modified: (file.mtime(), file.mtime_nsec()),
             changed: (file.ctime(), file.ctime_nsec()),
-        }
+        })
     }
 }
 

@@ -2,12 +2,9 @@
 
 use std::{
     env,
-    fs::{self, File, Metadata},
+    fs::{self, File},
     io,
-    os::windows::{
-        fs::{FileExt, MetadataExt},
-        process::CommandExt,
-    },
+    os::windows::{fs::FileExt, process::CommandExt},
     path::{Path, PathBuf},
     process::Command,
 };
@@ -92,15 +89,18 @@ pub(super) fn read_at(file: &File, buffer: &mut [u8], offset: u64) -> io::Result
 }
 
 impl Stamp {
-    /// A file that takes another's place has its own time of creation.
-    pub fn of(file: &Metadata) -> Self {
-        let time = |ticks: u64| ((ticks / 10_000_000) as i64, (ticks % 10_000_000 * 100) as i64);
-        Self {
+    pub fn of(path: &Path) -> io::Result<Self> {
+        let file = winapi_util::file::information(File::open(path)?)?;
+        let time = |ticks: Option<u64>| {
+            let ticks = ticks.unwrap_or_default().cast_signed();
+            (ticks / 10_000_000, ticks % 10_000_000 * 100)
+        };
+        Ok(Self {
             size: file.file_size(),
-            inode: 0,
+            inode: file.file_index(),
             modified: time(file.last_write_time()),
             changed: time(file.creation_time()),
-        }
+        })
     }
 }
 

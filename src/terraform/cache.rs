@@ -60,12 +60,11 @@ struct Cached {
 impl Slot {
     /// A script has no slot, because it can stay the same while what it runs changes.
     pub fn new(cache_dir: &Path, executable: &Path) -> Option<Self> {
-        let executable = executable.canonicalize().ok()?;
-        let stat = executable.metadata().ok().filter(fs::Metadata::is_file)?;
+        let executable = executable.canonicalize().ok().filter(|it| it.is_file())?;
         if platform::is_script(&executable).ok()? {
             return None;
         }
-        let stamp = Stamp::of(&stat);
+        let stamp = Stamp::of(&executable).ok()?;
         let folder = cache_dir.join(FOLDER);
         let mut key = executable.into_os_string();
         key.extend(switches(env::vars_os()));

@@ -2,7 +2,7 @@
 
 use std::env::consts;
 use std::process::Command;
-use std::sync::Arc;
+use std::sync::{Arc, LazyLock};
 
 use crate::support::*;
 
@@ -28,34 +28,35 @@ fn makes_a_pet(stack: &Stack) {
     assert_eq!(text(&stack.state()["pet"]["id"]).split('-').count(), 3);
 }
 
-/// A web server on loopback that holds what `scripts/release` makes of the binary under test.
+const DIST: &str = concat!(env!("CARGO_TARGET_TMPDIR"), "/dist");
+
+/// The path of the archive that `scripts/release` makes of the binary under test.
+static ARCHIVE: LazyLock<String> = LazyLock::new(|| {
+    let mut release = Command::new(format!("{ROOT}/scripts/release"));
+    Run::of(release.args(["--binary", TRESTLE, "--out", DIST])).ok().stdout.trim().into()
+});
+
+/// A web server on loopback that holds that archive.
 pub struct ReleaseServer {
     pub url: String,
-    archive: String,
-    checksum: String,
     server: Arc<tiny_http::Server>,
 }
 
 impl ReleaseServer {
-    pub fn start(sandbox: &Sandbox) -> Self {
-        let dist = sandbox.root("dist");
-        let mut release = Command::new(format!("{ROOT}/scripts/release"));
-        let archive = Run::of(release.args(["--binary", TRESTLE, "--out", &dist])).ok().stdout;
-        let checksums = format!("pulumi-resource-trestle-v{TRESTLE_VERSION}-checksums.txt");
-        let checksum = sandbox.read(&format!("{dist}/{checksums}"))[..64].to_owned();
-
+    pub fn start() -> Self {
+        LazyLock::force(&ARCHIVE);
         let server = Arc::new(tiny_http::Server::http("127.0.0.1:0").unwrap());
         let url = format!("http://{}", server.server_addr());
         let requests = server.clone();
         std::thread::spawn(move || {
             for request in requests.incoming_requests() {
-                let file = std::fs::File::open(format!("{dist}{}", request.url())).unwrap();
+                let file = std::fs::File::open(format!("{DIST}{}", request.url())).unwrap();
                 // The CLI refuses a download that does not state its length.
                 let response = tiny_http::Response::from_file(file);
                 request.respond(response.with_chunked_threshold(usize::MAX)).unwrap();
             }
         });
-        Self { url, archive: archive.trim().into(), checksum, server }
+        Self { url, server }
     }
 }
 
@@ -68,14 +69,16 @@ impl Drop for ReleaseServer {
 #[test]
 fn a_release_archive_installs_from_a_file_and_from_a_server() {
     let stack = Stack::within(&Sandbox::new());
-    let ReleaseServer { url, archive, checksum, .. } = &ReleaseServer::start(&stack);
+    let ReleaseServer { url, .. } = &ReleaseServer::start();
+    let checksums = format!("{DIST}/pulumi-resource-trestle-v{TRESTLE_VERSION}-checksums.txt");
+    let checksum = &stack.read(&checksums)[..64];
     // Here the CLI works out the archive's name by itself.
     let install = ["plugin", "install", "resource", "trestle", TRESTLE_VERSION, "--exact"];
     stack.pulumi(&[&install[..], &["--server", url, "--checksum", checksum]].concat()).ok();
     assert!(stack.exists(&stack.plugin_path("trestle", TRESTLE_VERSION)));
 
     fs_err::remove_dir_all(stack.root("pulumi/plugins")).unwrap();
-    stack.pulumi(&[&install[..], &["--file", archive]].concat()).ok();
+    stack.pulumi(&[&install[..], &["--file", &ARCHIVE]].concat()).ok();
     stack.add(&Package::upstream("random"));
     makes_a_pet(&stack);
 }
