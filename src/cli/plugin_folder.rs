@@ -5,6 +5,7 @@ use std::path::{Path, PathBuf};
 use std::{env, fmt};
 
 use anyhow::{Context, Result};
+use itertools::Itertools;
 use semver::Version;
 
 use super::files;
@@ -15,6 +16,7 @@ use crate::{platform, settings};
 const SIGNATURE: &[u8] = b"Runs any unmodified Terraform provider under the Pulumi engine";
 
 /// The folder of one version of one plugin. It need not exist.
+#[derive(PartialEq, Eq, PartialOrd, Ord)]
 pub struct PluginFolder {
     pub name: String,
     pub version: Version,
@@ -30,9 +32,7 @@ impl PluginFolder {
     /// The folders of all resource plugins, by name, and then oldest first.
     pub fn every() -> Result<Vec<Self>> {
         let paths = entries(&pulumi_home()?.join("plugins"))?.into_iter();
-        let mut folders = Vec::from_iter(paths.filter(|path| path.is_dir()).filter_map(Self::at));
-        folders.sort_by(|a, b| (&a.name, &a.version).cmp(&(&b.name, &b.version)));
-        Ok(folders)
+        Ok(paths.filter(|path| path.is_dir()).filter_map(Self::at).sorted().collect())
     }
 
     /// The folder of one version of plugin `name`, or else those of all its installed versions.
@@ -43,8 +43,9 @@ impl PluginFolder {
         }
     }
 
-    /// Both a name and a version may hold `-v`.
-    fn at(path: PathBuf) -> Option<Self> {
+    /// The plugin that the last part of `path` names, if it names one.
+    pub fn at(path: PathBuf) -> Option<Self> {
+        // Both a name and a version may hold `-v`.
         let rest = path.file_name()?.to_str()?.strip_prefix("resource-")?;
         let (name, version) = rest.match_indices("-v").find_map(|(end, _)| {
             let name = &rest[..end];
@@ -105,9 +106,14 @@ impl PluginFolder {
         Ok(path.exists().then_some(path))
     }
 
-    /// Copies the executable, unless that is Trestle. A copy, so that the plugin is never missing.
+    /// Gives the executable a second name, unless it is Trestle. A rename would leave no plugin.
     pub fn back_up_original(&self) -> Result<()> {
-        if self.runs_original()? {
+        if !self.runs_original()? {
+            return Ok(());
+        }
+        files::remove_if_present(&self.backup())?;
+        // Not every file system has links.
+        if fs_err::hard_link(self.executable(), self.backup()).is_err() {
             files::copy_executable(&self.executable(), &self.backup())?;
             // The only other copy is about to be replaced.
             fs_err::OpenOptions::new().append(true).open(self.backup())?.sync_all()?;

@@ -9,7 +9,8 @@ use semver::Version;
 use super::install::go_bridge_marker;
 use super::plugin_folder::{PluginFolder, shadowing_plugin};
 use super::stand_in::{self, provider_label};
-use crate::loader::{self, GO_BRIDGE, StandIn, TRESTLE};
+use crate::loader::stand_in::ManifestError;
+use crate::loader::{self, GO_BRIDGE, Mode, StandIn, TRESTLE};
 
 /// Show which plugins Trestle serves, what it forwards, and why
 ///
@@ -33,12 +34,14 @@ enum Occupant {
     StandIn(Box<StandIn>),
     /// Trestle was put here, and the original runs all the same.
     Displaced,
+    /// Trestle was put here, and the folder has gone.
+    Removed,
     Unreadable(loader::Error),
     Other,
 }
 
 pub fn run(args: Args) -> Result<ExitCode> {
-    let mut folders = PluginFolder::every()?;
+    let mut folders = stand_in::present_and_past_folders()?;
     folders.retain(|folder| args.name.as_ref().is_none_or(|name| *name == folder.name));
     let mut report = Report { out: io::stdout(), has_plugins: false, has_warnings: false };
     for versions in folders.chunk_by(|a, b| a.name == b.name) {
@@ -61,27 +64,30 @@ impl Report {
     /// Describes the versions of one plugin, oldest first, if Trestle was put into any.
     fn plugin(&mut self, versions: &[PluginFolder]) -> Result<()> {
         let occupants: Vec<_> = versions.iter().map(occupant).collect::<Result<_>>()?;
-        let Some(newest) = occupants.iter().rposition(|it| !matches!(it, Occupant::Other)) else {
+        if occupants.iter().all(|it| matches!(it, Occupant::Other)) {
             return Ok(());
-        };
-        self.has_plugins = true;
-        // A wrapped plugin may share its name with a static provider, and replaces none.
-        let replaces = !matches!(occupants[newest], Occupant::Wrapped { .. });
-        for (position, (folder, occupant)) in versions.iter().zip(occupants).enumerate() {
-            self.version(folder, occupant, replaces && position > newest)?;
         }
-        if let Some(warning) = shadowing_plugin(&versions[newest].name) {
+        self.has_plugins = true;
+        let mut replaced_earlier = None;
+        for (folder, occupant) in versions.iter().zip(occupants) {
+            match (&occupant, replaced_earlier) {
+                (Occupant::Other, Some(earlier)) => self.upgrade(earlier, folder)?,
+                _ => self.version(folder, &occupant)?,
+            }
+            // A wrapped plugin may share its name with a static provider, and replaces none.
+            if !matches!(occupant, Occupant::Other | Occupant::Wrapped { .. }) {
+                replaced_earlier = Some(folder);
+            }
+        }
+        if let Some(warning) = versions.first().and_then(|it| shadowing_plugin(&it.name)) {
             self.warn(&warning)?;
         }
         Ok(())
     }
 
-    fn version(&mut self, folder: &PluginFolder, occupant: Occupant, is_newer: bool) -> Result<()> {
-        let PluginFolder { name, version, .. } = folder;
-        let install = match &**name {
-            GO_BRIDGE => format!("trestle install --as-go-bridge {version}"),
-            _ => format!("trestle install --as {name} {version}"),
-        };
+    fn version(&mut self, folder: &PluginFolder, occupant: &Occupant) -> Result<()> {
+        let last_install = stand_in::last_manifest(folder)?.map(|it| it.install_command());
+        let install = last_install.unwrap_or_else(|| plain_install(folder));
         match occupant {
             Occupant::Trestle => writeln!(self.out, "{folder}: Trestle's own plugin")?,
             Occupant::Wrapped { provider } => {
@@ -91,29 +97,56 @@ impl Report {
                 writeln!(self.out, "{folder}: Trestle serves it, in the place of the Go bridge")?;
             }
             Occupant::StandIn(stand_in) => {
-                stand_in::describe(&stand_in, &mut self.out)?;
+                stand_in::describe(stand_in, &mut self.out)?;
                 let installer = &stand_in.manifest.written_by;
                 if *installer < env!("CARGO_PKG_VERSION").parse::<Version>()? {
-                    writeln!(self.out, "  It runs Trestle {installer}. To update it: {install}")?;
+                    let update = stand_in.manifest.install_command();
+                    writeln!(self.out, "  It runs Trestle {installer}. To update it: {update}")?;
+                }
+                if let Err(error) = stand_in.check() {
+                    self.warn(&format!("{folder}: {error}"))?;
                 }
             }
             Occupant::Displaced => self.warn(&format!(
                 "Trestle no longer serves {folder}: the original was installed over it, or its \
                  install did not finish. Run `{install}`"
             ))?,
-            Occupant::Unreadable(error) => self.warn(&format!("{folder}: {error}"))?,
-            Occupant::Other if is_newer => self.warn(&format!(
-                "the original serves {folder}, which is newer than any that Trestle serves: an \
-                 upgrade of the SDK has brought it back. Run `{install}`"
+            Occupant::Removed => self.warn(&format!(
+                "Trestle no longer serves {folder}: the plugin was removed, so Pulumi will download \
+                 the original. Run `{install}`, or `trestle install --restore {folder}` to forget it"
             ))?,
+            Occupant::Unreadable(loader::Error::StandIn {
+                path,
+                cause: ManifestError::Damaged(cause),
+            }) => self.warn(&format!("{} is damaged ({cause}). Run `{install}`", path.display()))?,
+            Occupant::Unreadable(error) => self.warn(&format!("{folder}: {error}"))?,
             Occupant::Other => writeln!(self.out, "{folder}: the original serves it")?,
         }
         Ok(())
     }
 
+    /// Of the options of the `earlier` install, only `--verify` holds for another release.
+    fn upgrade(&mut self, earlier: &PluginFolder, folder: &PluginFolder) -> Result<()> {
+        let is_shadow = stand_in::last_manifest(earlier)?.is_some_and(|it| it.mode == Mode::Verify);
+        Ok(self.warn(&format!(
+            "the original serves {folder}, which is newer than {}: an upgrade of the SDK brings the \
+             original back. Run `{}{}`",
+            earlier.version,
+            plain_install(folder),
+            if is_shadow { " --verify" } else { "" }
+        ))?)
+    }
+
     fn warn(&mut self, warning: &str) -> io::Result<()> {
         self.has_warnings = true;
         writeln!(self.out, "warning: {warning}")
+    }
+}
+
+fn plain_install(folder: &PluginFolder) -> String {
+    match &*folder.name {
+        GO_BRIDGE => format!("trestle install --as-go-bridge {}", folder.version),
+        _ => format!("trestle install --as {folder}"),
     }
 }
 
@@ -123,6 +156,7 @@ fn occupant(folder: &PluginFolder) -> Result<Occupant> {
         Ok(if is_running { occupant } else { Occupant::Displaced })
     };
     match (&*folder.name, StandIn::read(&folder.path), loader::read_manifest(&folder.path)) {
+        _ if !folder.path.exists() => Ok(Occupant::Removed),
         (TRESTLE, ..) => Ok(Occupant::Trestle),
         (GO_BRIDGE, ..) if go_bridge_marker(folder).exists() => {
             if_running(Occupant::InPlaceOfGoBridge)

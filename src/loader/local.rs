@@ -68,7 +68,7 @@ fn find_with_suffix(path: &Path) -> Option<PathBuf> {
 
 /// The size and CRC-32 of the binary, so the same binary gives the same SDK on every machine. It only
 /// has to detect a rebuild, and a cryptographic hash would take seconds on a large provider.
-fn fingerprint(executable: &Path) -> io::Result<String> {
+pub(super) fn fingerprint(executable: &Path) -> io::Result<String> {
     let mut reader = BufReader::with_capacity(1 << 20, fs_err::File::open(executable)?);
     let (mut hasher, mut size) = (crc32fast::Hasher::new(), 0);
     while let chunk @ [_, ..] = reader.fill_buf()? {

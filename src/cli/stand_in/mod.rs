@@ -7,12 +7,12 @@ mod sources;
 mod survey;
 
 use std::io::{Cursor, Write};
-use std::path::PathBuf;
+use std::path::{self, Path, PathBuf};
 
 use anyhow::{Context, Result, ensure};
 use semver::Version;
 
-pub use self::placement::was_placed;
+pub use self::placement::{last_manifest, present_and_past_folders, was_placed};
 pub use self::report::{describe, provider_label};
 use self::sources::Described;
 use self::survey::Survey;
@@ -22,9 +22,14 @@ use crate::loader::stand_in::{
 };
 use crate::loader::{Mode, StandIn};
 use crate::mapping::{self, Mapping};
+use crate::platform;
 
 #[derive(clap::Args)]
-#[group(id = "stand_in_options", requires = "as")]
+#[group(
+    id = "stand_in_options",
+    requires = "as",
+    conflicts_with_all = ["restore", "as_go_bridge", "restore_go_bridge"]
+)]
 #[command(next_help_heading = "Options for --as")]
 pub struct Options {
     /// Let the original serve everything, and report where Trestle would answer differently
@@ -48,6 +53,29 @@ pub struct Options {
     /// The package schema that goes with --mapping [default: one made from the mapping]
     #[arg(long, value_name = "FILE", requires = "mapping")]
     schema: Option<PathBuf>,
+}
+
+impl Options {
+    /// The options as they would be typed in any folder.
+    fn words(&self) -> Result<Vec<String>> {
+        let absolute = |it: &Path| path::absolute(it).map(|it| it.display().to_string());
+        let file = |it: &Option<PathBuf>| it.as_deref().map(absolute).transpose();
+        let provider = match &self.provider {
+            Some(source) if platform::is_path(source) => Some(absolute(source.as_ref())?),
+            address => address.clone(),
+        };
+        let switches = [("--verify", self.verify), ("--without-table", self.without_table)];
+        let switches = switches.into_iter().filter(|(_, is_on)| *is_on).map(|(it, _)| it.into());
+        let values = [
+            ("--provider", provider),
+            ("--provider-version", self.provider_version.as_ref().map(Version::to_string)),
+            ("--table", file(&self.table)?),
+            ("--mapping", file(&self.mapping)?),
+            ("--schema", file(&self.schema)?),
+        ];
+        let values = values.into_iter().filter_map(|(flag, value)| Some([flag.into(), value?]));
+        Ok(switches.chain(values.flatten()).collect())
+    }
 }
 
 /// Stands in for one version of plugin `name`, or for all that are installed.
@@ -76,13 +104,15 @@ pub fn install(
 /// Undoes [`install`].
 pub fn restore(name: &str, version: Option<Version>, out: &mut impl Write) -> Result<()> {
     let mut placed = Vec::new();
-    for folder in PluginFolder::selected(name, version)? {
-        if was_placed(&folder)? {
+    for folder in present_and_past_folders()? {
+        let is_named = folder.name == name && version.as_ref().is_none_or(|it| *it == folder.version);
+        if is_named && was_placed(&folder)? {
             placed.push(folder);
         }
     }
     if placed.is_empty() {
-        writeln!(out, "Nothing to restore: Trestle is not serving as {name}")?;
+        let version = version.map(|version| format!(" {version}")).unwrap_or_default();
+        writeln!(out, "Nothing to restore: Trestle is not serving as {name}{version}")?;
     }
     for_each(&placed, "restore", |folder| Ok(writeln!(out, "{}", placement::remove(folder)?)?))
 }
@@ -116,20 +146,24 @@ fn install_into(folder: &PluginFolder, options: &Options) -> Result<StandIn> {
         TableSource::None => Mode::OriginalChecks,
         TableSource::BuiltIn | TableSource::File => Mode::Serve,
     };
-    let Described { mapping: payload, schema } = sources::described(folder, options)?;
+    let original = folder.original()?;
     ensure!(
-        mode == Mode::Serve || folder.original()?.is_some(),
-        "--verify and --without-table need the original plugin, which is not installed"
+        mode == Mode::Serve || original.is_some(),
+        "--verify and --without-table need the original plugin, which is not installed. {}",
+        sources::how_to_get_original(folder)
     );
+    let Described { mapping: payload, schema } =
+        sources::described(folder, original.as_deref(), options)?;
     let index = mapping::index(&payload)?;
     let mapping = Mapping::open(Cursor::new(index.clone()))?;
     sources::check_identity(folder, &mapping)?;
+    let declared = schema.as_deref().map(|it| sources::declarations(folder, it)).transpose()?;
     let (provider, executable) = sources::provider(folder, options, &chosen, &mapping)?;
 
     let label = provider_label(&provider);
     let upstream = super::catalog::of(&label, &executable)?;
     let survey = Survey { mapping: &mapping, table: &chosen.table, upstream: &*upstream, mode };
-    let [resources, functions] = survey.routes(schema.as_deref())?;
+    let [resources, functions] = survey.routes(declared.unwrap_or_default())?;
     let settings = survey.settings()?;
     if let Some((token, reason)) = resources.forwarded.iter().chain(&functions.forwarded).next() {
         ensure!(
@@ -153,6 +187,7 @@ fn install_into(folder: &PluginFolder, options: &Options) -> Result<StandIn> {
         name: folder.name.clone(),
         version: folder.version.clone(),
         provider,
+        options: options.words()?,
         mode,
         table: chosen.source,
         data: placement::data_folder_name(&saved),

@@ -3,6 +3,7 @@
 //! After any step the folder holds a working plugin, or is marked as unfinished. So a run that is
 //! cut short can be repeated or undone.
 
+use std::collections::BTreeSet;
 use std::io::Write;
 use std::path::{Path, PathBuf};
 
@@ -34,7 +35,8 @@ pub fn data_folder_name(saved: &SavedFiles) -> String {
 }
 
 pub fn place(folder: &PluginFolder, manifest: &Manifest, saved: &SavedFiles) -> Result<()> {
-    files::write_text(&record_path(folder)?, "`trestle install --as` took this plugin's place.\n")?;
+    let text = serde_json::to_string_pretty(manifest)? + "\n";
+    files::write_text(&note_path(folder)?, &text)?;
     if !folder.executable().exists() && !folder.backup().exists() {
         files::write_text(&folder.partial_marker(), "")?;
     }
@@ -43,7 +45,6 @@ pub fn place(folder: &PluginFolder, manifest: &Manifest, saved: &SavedFiles) -> 
         let path = folder.path.join(&manifest.data).join(name);
         files::replace(&path, files::PLAIN, |file| file.write_all(contents))?;
     }
-    let text = serde_json::to_string_pretty(manifest)? + "\n";
     let write_manifest = || files::write_text(&folder.path.join(Manifest::FILE_NAME), &text);
     // An earlier Trestle may not understand this manifest, and no Trestle can serve without one.
     if folder.runs_trestle()? {
@@ -62,14 +63,29 @@ pub fn remove(folder: &PluginFolder) -> Result<String> {
     let report = folder.put_original_back()?;
     remove_leftovers(&folder.path, None)?;
     files::remove_if_present(&folder.path.join(Manifest::FILE_NAME))?;
-    files::remove_if_present(&record_path(folder)?)?;
+    files::remove_if_present(&note_path(folder)?)?;
     Ok(report)
 }
 
 /// Whether [`place`] has begun on this folder since the last [`remove`].
 pub fn was_placed(folder: &PluginFolder) -> Result<bool> {
-    let is_recorded = record_path(folder)?.exists() && !is_wrapped(folder);
-    Ok(is_recorded || folder.path.join(Manifest::FILE_NAME).exists())
+    let is_noted = note_path(folder)?.exists() && !is_wrapped(folder);
+    Ok(is_noted || folder.path.join(Manifest::FILE_NAME).exists())
+}
+
+/// The manifest of the last [`place`] that began, even if the folder has lost it.
+pub fn last_manifest(folder: &PluginFolder) -> Result<Option<Manifest>> {
+    let read = |path| Manifest::parse(&fs_err::read_to_string(path).ok()?).ok();
+    Ok([note_path(folder)?, folder.path.join(Manifest::FILE_NAME)].into_iter().find_map(read))
+}
+
+/// As [`PluginFolder::every`], with the folders that Pulumi has deleted since [`place`].
+pub fn present_and_past_folders() -> Result<Vec<PluginFolder>> {
+    let mut folders = BTreeSet::from_iter(PluginFolder::every()?);
+    for noted in entries(&notes_folder()?)?.into_iter().filter_map(PluginFolder::at) {
+        folders.insert(PluginFolder::new(&noted.name, noted.version)?);
+    }
+    Ok(Vec::from_iter(folders))
 }
 
 pub fn is_wrapped(folder: &PluginFolder) -> bool {
@@ -86,12 +102,14 @@ pub fn check_format(folder: &PluginFolder) -> Result<()> {
     }
 }
 
-/// A note outside the plugin's folder, which Pulumi deletes whole when it installs the plugin again.
-fn record_path(folder: &PluginFolder) -> Result<PathBuf> {
-    Ok(pulumi_home()?
-        .join("trestle")
-        .join("stand-ins")
-        .join(folder.path.file_name().unwrap_or_default()))
+/// A copy of the manifest outside the plugin's folder, which Pulumi deletes whole when it installs
+/// the plugin again.
+fn note_path(folder: &PluginFolder) -> Result<PathBuf> {
+    Ok(notes_folder()?.join(folder.path.file_name().unwrap_or_default()))
+}
+
+fn notes_folder() -> Result<PathBuf> {
+    Ok(pulumi_home()?.join("trestle").join("stand-ins"))
 }
 
 fn remove_leftovers(folder: &Path, data_in_use: Option<&str>) -> Result<()> {

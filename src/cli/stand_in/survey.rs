@@ -4,13 +4,13 @@ use std::collections::BTreeMap;
 
 use anyhow::{Context, Result};
 use itertools::Itertools;
-use serde::Deserialize;
 
 use super::comparison::{self, Difference, child_path};
+use super::sources::{Declaration, PackageSchema};
 use crate::cty::{Catalog, Kind, Text};
 use crate::loader::Mode;
 use crate::loader::stand_in::Routes;
-use crate::mapping::{Description, Entry, EntryKind, FieldInfo, Mapping};
+use crate::mapping::{Description, Entry, EntryKind, Fallback, FieldInfo, Mapping};
 use crate::quirks::{Table, TypeRules};
 
 /// How many differences one reason names.
@@ -34,7 +34,7 @@ pub struct SettingFindings {
 
 impl Survey<'_> {
     /// The routes of the resource types, and of the functions.
-    pub fn routes(&self, package_schema: Option<&str>) -> Result<[Routes; 2]> {
+    pub fn routes(&self, declared: PackageSchema) -> Result<[Routes; 2]> {
         let [mut resources, mut functions] = [Routes::default(), Routes::default()];
         for entry in self.mapping.entries() {
             let is_resource = matches!(entry.kind, EntryKind::Resource);
@@ -47,12 +47,8 @@ impl Survey<'_> {
                 None => routes.served += 1,
             }
         }
-        if let Some(schema) = package_schema {
-            let declared: PackageSchema =
-                serde_json::from_str(schema).context("the package schema cannot be read")?;
-            resources.forwarded.extend(self.unmapped(declared.resources));
-            functions.forwarded.extend(self.unmapped(declared.functions));
-        }
+        resources.forwarded.extend(self.unmapped(declared.resources));
+        functions.forwarded.extend(self.unmapped(declared.functions));
         Ok([resources, functions])
     }
 
@@ -125,20 +121,6 @@ impl Survey<'_> {
     }
 }
 
-#[derive(Deserialize)]
-struct PackageSchema {
-    #[serde(default)]
-    resources: BTreeMap<String, Declaration>,
-    #[serde(default)]
-    functions: BTreeMap<String, Declaration>,
-}
-
-#[derive(Deserialize)]
-struct Declaration {
-    #[serde(default, rename = "isOverlay")]
-    is_overlay: bool,
-}
-
 /// Adds the path of each default that is computed, and whether it is an autoname.
 fn computed_defaults(
     parent: &str,
@@ -148,10 +130,15 @@ fn computed_defaults(
     for (name, field) in fields {
         let path = child_path(parent, name);
         computed_defaults(&path, field.inner(), found);
-        if let Some(default) = field.default.as_ref().filter(|default| default.is_func) {
+        if let Some(default) = field.default.as_ref().filter(|default| is_computed(default)) {
             found.push((path, default.autonamed));
         }
     }
+}
+
+/// A default that says nothing is copied from a setting, which the mapping does not name.
+fn is_computed(default: &Fallback) -> bool {
+    default.is_func || (default.value.is_none() && default.env_vars.is_empty())
 }
 
 fn summary(differences: &[Difference]) -> String {

@@ -20,6 +20,8 @@ pub struct Manifest {
     /// The Terraform provider that the package was built from.
     #[serde(with = "parameter_value")]
     pub provider: Package,
+    /// The options that the install was given, with absolute paths.
+    pub options: Vec<String>,
     pub mode: Mode,
     pub table: TableSource,
     /// The folder, beside the manifest, of the files that were saved.
@@ -67,7 +69,7 @@ pub enum ManifestError {
         known = Manifest::FORMAT
     )]
     Newer(u64),
-    #[error("{0}. Run `trestle install --as` again")]
+    #[error("{0}. Repeat the install; `trestle status` gives the command")]
     Damaged(#[from] serde_json::Error),
 }
 
@@ -84,6 +86,13 @@ impl Manifest {
             Versioned { format } if format > Self::FORMAT => Err(ManifestError::Newer(format)),
             _ => Ok(serde_json::from_str(text)?),
         }
+    }
+
+    /// The command that repeats the install. Without its options it could turn a shadow into a switch.
+    pub fn install_command(&self) -> String {
+        let options = self.options.iter().map(|word| shlex::try_quote(word).unwrap_or(word.into()));
+        let options = String::from_iter(options.map(|word| format!(" {word}")));
+        format!("trestle install --as {} {}{options}", self.name, self.version)
     }
 }
 
@@ -115,6 +124,7 @@ mod tests {
         "format": 1, "writtenBy": "0.2.0", "name": "x", "version": "4.0.0",
         "provider": {"providerName": "x", "remote": {"url": "a.b/c/d", "version": "3.0.0"},
             "trestle": {"checksums": ["zh:00"], "format": 1}},
+        "options": ["--without-table", "--mapping", "/my files/x.json"],
         "mode": "originalChecks", "table": "none", "data": "trestle-data-00",
         "resources": {"served": 2, "forwarded": {"x:index/a:A": "it is patched"}},
         "functions": {"served": 0, "forwarded": {}}, "settingDifferences": []
@@ -124,6 +134,8 @@ mod tests {
     fn format_1_is_read_and_written_whole() {
         let manifest = Manifest::parse(FORMAT_1).unwrap();
         assert_eq!((manifest.mode, &*manifest.provider.version), (Mode::OriginalChecks, "3.0.0"));
+        let command = "trestle install --as x 4.0.0 --without-table --mapping '/my files/x.json'";
+        assert_eq!(manifest.install_command(), command);
         let stored: serde_json::Value = serde_json::from_str(FORMAT_1).unwrap();
         assert_eq!(serde_json::to_value(&manifest).unwrap(), stored);
     }
@@ -131,7 +143,7 @@ mod tests {
     #[test]
     fn other_files_are_refused() {
         for (text, cause) in [
-            ("{", "install --as` again"),
+            ("{", "Repeat the install"),
             (r#"{"format":2,"mode":7}"#, "Upgrade Trestle"),
             (&FORMAT_1.replace("originalChecks", "guess"), "unknown variant `guess`"),
             (&FORMAT_1.replace("remote", "far"), "names no Terraform provider"),

@@ -6,8 +6,9 @@ use std::fmt::Display;
 use std::path::{Path, PathBuf};
 
 pub use self::manifest::{Manifest, ManifestError, Mode, Routes, TableSource};
-use super::{Error, Loaded, executable_name, find_executable, load, original_path};
+use super::{Error, Loaded, executable_name, find_executable, load, local, original_path};
 use crate::mapping::Mapping;
+use crate::package::Source;
 use crate::quirks::Table;
 use crate::registry::{Event, text_file};
 
@@ -64,12 +65,11 @@ impl StandIn {
     /// The error for a `token` that needs the original, when there is none.
     #[allow(dead_code)]
     pub fn cannot_forward(&self, token: &str) -> String {
-        let (name, version) = (self.name(), self.version());
         let reason = self.forwarding_reason(token).map(|it| format!(" ({it})")).unwrap_or_default();
         format!(
-            "{token} needs the original {name} plugin{reason}, and that is not installed. Run \
-             `pulumi plugin install resource {name} {version} --reinstall`, and then \
-             `trestle install --as {name} {version}`"
+            "{token} needs the original {} plugin{reason}, and that is not installed. {}",
+            self.name(),
+            self.reinstall()
         )
     }
 
@@ -113,6 +113,25 @@ impl StandIn {
         schema.transpose().map_err(self.damaged(SCHEMA_FILE))
     }
 
+    /// Fails if something that the install checked or saved has since changed or gone.
+    pub fn check(&self) -> Result<(), Error> {
+        self.mapping()?;
+        self.table()?;
+        std::fs::metadata(self.saved(MAPPING_FILE)).map_err(self.damaged(MAPPING_FILE))?;
+        if self.mode() != Mode::Serve && self.original().is_none() {
+            return Err(Error::Invalid(format!("the original has gone. {}", self.reinstall())));
+        }
+        if let Source::Local { path, fingerprint: Some(compared) } = &self.manifest.provider.source
+            && local::fingerprint(&local::find(path.as_ref())?)? != *compared
+        {
+            return Err(Error::Invalid(format!(
+                "{path} has changed since its schemas were compared. {}",
+                self.repair()
+            )));
+        }
+        Ok(())
+    }
+
     fn saved(&self, file: &str) -> PathBuf {
         self.folder.join(&self.manifest.data).join(file)
     }
@@ -125,6 +144,14 @@ impl StandIn {
     }
 
     fn repair(&self) -> String {
-        format!("Run `trestle install --as {} {}` again", self.name(), self.version())
+        format!("Run `{}`", self.manifest.install_command())
+    }
+
+    fn reinstall(&self) -> String {
+        let (name, version) = (self.name(), self.version());
+        format!(
+            "Run `pulumi plugin install resource {name} {version} --reinstall`, and then `{}`",
+            self.manifest.install_command()
+        )
     }
 }

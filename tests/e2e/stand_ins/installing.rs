@@ -138,7 +138,7 @@ fn repeats_and_changes_of_mode_keep_the_original_and_leave_nothing_behind() {
     home.install("--without-table").ok().says("the original checks the inputs");
     home.sandbox.write(&home.file(".tmpAbC123"), "half a copy");
     home.sandbox.write(&home.file("trestle-stand-in.json"), "{");
-    home.trestle("status --check").failed().says("install --as` again");
+    home.trestle("status --check").failed().says("is damaged").says("3.9.0 --without-table");
     // The stand-in runs every command too, even the one that replaces its own file.
     let provider = Package::upstream("random").path;
     let args = ["install", "--as", "random", "--table", "table.toml", "--provider", &provider];
@@ -172,6 +172,45 @@ fn status_notices_each_way_in_which_the_original_comes_back() {
     home.trestle("status random").ok().says(displaced);
     home.trestle("install --restore random").ok().says("was already back");
     home.holds_only_the_original("reinstalled");
+}
+
+#[test]
+fn the_commands_that_status_gives_keep_a_shadow_a_shadow() {
+    let home = Home::new();
+    home.sandbox.write("my table.toml", TABLE);
+    let shadow = StandIn::new("random", VERSION, &Package::upstream("random").path);
+    shadow.table("my table.toml").flag("--verify").install(&home.sandbox);
+    home.add_original(VERSION, "copied over");
+    let status = home.trestle("status").ok().stdout;
+    let command = status.split('`').nth(1).unwrap().replacen("trestle", r#"cd /; "$0""#, 1);
+    let repeated = home.sandbox.run("sh", &["-c", &command, TRESTLE]).ok();
+    repeated.says("Would serve: 9 of 10").says("Table: yours");
+
+    // As `pulumi plugin rm` does, after an upgrade.
+    fs::remove_dir_all(home.file("")).unwrap();
+    home.add_original("3.10.0", "newer");
+    let status = home.trestle("status --check").failed().says("3.9.0: the plugin was removed");
+    status.says("`trestle install --as random 3.10.0 --verify`");
+    home.trestle("install --restore random").ok();
+    home.trestle("status").ok().says("Trestle serves no plugin");
+}
+
+#[test]
+fn status_notices_what_a_stand_in_has_lost() {
+    let home = Home::new();
+    let upstream = format!("exec '{}' \"$@\"", Package::upstream("random").path);
+    let provider = home.sandbox.script("terraform-provider-random", &upstream);
+    home.trestle("install --as random --verify --provider ./terraform-provider-random").ok();
+    let warns = |cause: &str| drop(home.trestle("status --check").failed().says(cause));
+    home.sandbox.script(&provider, "another build");
+    warns("has changed since its schemas were compared");
+    fs::remove_file(&provider).unwrap();
+    warns("there is no such file");
+    fs::remove_file(home.file("pulumi-resource-random.original")).unwrap();
+    warns("the original has gone. Run `pulumi plugin install resource random 3.9.0 --reinstall`");
+    let data = home.files().into_iter().find(|it| it.starts_with("trestle-data-")).unwrap();
+    fs::remove_dir_all(home.file(&data)).unwrap();
+    warns("mapping.index");
 }
 
 #[test]
@@ -210,6 +249,7 @@ fn with_a_mapping_alone_what_differs_is_refused_and_the_rest_is_served() {
         mapping["resources"]["random_new"] = json!({"tok": "random:index/new:New"});
         let computed = json!({"seed": {"default": {"isFunc": true}}});
         mapping["resources"]["random_integer"]["fields"] = computed;
+        mapping["resources"]["random_uuid"]["fields"] = json!({"keepers": {"default": {}}});
     });
     home.sandbox
         .write("mapping.json", format!("\u{feff}{}\r\n", home.sandbox.read("mapping.json")));
@@ -217,9 +257,10 @@ fn with_a_mapping_alone_what_differs_is_refused_and_the_rest_is_served() {
     home.install("3.9.0 --mapping mapping.json --verify").failed().says("need the original");
     (home.install("3.9.0 --mapping mapping.json --table table.toml").ok())
         .says("with no original")
-        .says("Serves: 7 of 11 resource types")
+        .says("Serves: 6 of 11 resource types")
         .says("id:Id: the schemas differ: only the original has `extra`")
         .says("integer:Integer: the original computes a default for `seed`")
+        .says("uuid:Uuid: the original computes a default for `keepers`")
         .says("new:New: the Terraform provider has no random_new")
         .says("In the provider's settings, only the original has `tuning`");
 
@@ -240,6 +281,7 @@ fn a_refused_install_names_the_cause_and_changes_nothing() {
     let (mapping, write) = (home.sandbox.read("mapping.json"), |a, b| home.sandbox.write(a, b));
     write("other-release.json", mapping.replace(VERSION, "3.8.0"));
     write("other-package.json", mapping.replace("random:", "chance:"));
+    write("tls-schema.json", r#"{"name": "tls"}"#.into());
     write("cut.json", mapping[..99].into());
     write("other.toml", TABLE.replace(r#""random""#, r#""tls""#));
     write("old.toml", TABLE.replace(VERSION, "3.8.0"));
@@ -255,18 +297,19 @@ fn a_refused_install_names_the_cause_and_changes_nothing() {
         ("--verify --provider-version 1.0.0", "takes no version"),
         ("--verify --mapping mapping.json", "<VERSION>"),
         ("3.9.0 --verify --mapping other-release.json", "is of release 3.8.0"),
-        ("3.9.0 --verify --mapping other-package.json", "the mapping is of"),
+        ("3.9.0 --verify --mapping other-package.json", "is of the package chance"),
+        ("3.9.0 --verify --mapping mapping.json --schema tls-schema.json", "is of the package tls"),
         ("3.9.0 --verify --mapping cut.json", "the mapping"),
         ("3.9.0 --verify --mapping mapping.json --schema cut.json", "schema cannot be read"),
     ] {
         home.install(words).failed().says(cause);
     }
-    let wrong =
-        format!("install --as random --verify --provider {}", Package::upstream("time").path);
+    home.sandbox.write(&home.sandbox.plugin_path("chance", VERSION), "a static provider");
+    let wrong = format!("install --as random --verify --provider {}", Package::upstream("time").path);
     for (words, cause) in [
         (&*wrong, "could serve none of its types"),
-        ("install --as random --verify", "--provider hashicorp/random"),
-        ("install --as random --verify --provider hashicorp/random", "--provider-version"),
+        ("install --as random --verify", "version of hashicorp/random that it was built from"),
+        ("install --as chance 3.9.0 --verify --mapping other-package.json", "--provider hashicorp/"),
         ("install --as absent", "no version of the absent plugin"),
         ("install --as ../random", "pulumi plugin ls"),
         ("install --as terraform-provider", "--as-go-bridge"),

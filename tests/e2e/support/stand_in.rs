@@ -48,15 +48,23 @@ impl StandIn {
     }
 
     pub fn mapping(self, path: &str) -> Self {
-        self.flag("--mapping").flag(path)
+        self.option("--mapping", path)
     }
 
     pub fn schema(self, path: &str) -> Self {
-        self.flag("--schema").flag(path)
+        self.option("--schema", path)
     }
 
     pub fn table(self, path: &str) -> Self {
-        self.flag("--table").flag(path)
+        self.option("--table", path)
+    }
+
+    /// Replaces any earlier value.
+    fn option(mut self, flag: &str, value: &str) -> Self {
+        if let Some(position) = self.options.iter().position(|it| it == flag) {
+            self.options.drain(position..position + 2);
+        }
+        self.flag(flag).flag(value)
     }
 
     pub fn flag(mut self, flag: &str) -> Self {
