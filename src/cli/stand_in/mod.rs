@@ -105,7 +105,8 @@ pub fn install(
 pub fn restore(name: &str, version: Option<Version>, out: &mut impl Write) -> Result<()> {
     let mut placed = Vec::new();
     for folder in present_and_past_folders()? {
-        let is_named = folder.name == name && version.as_ref().is_none_or(|it| *it == folder.version);
+        let is_named =
+            folder.name == name && version.as_ref().is_none_or(|it| *it == folder.version);
         if is_named && was_placed(&folder)? {
             placed.push(folder);
         }

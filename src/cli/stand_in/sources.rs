@@ -75,7 +75,11 @@ pub fn table(folder: &PluginFolder, options: &Options) -> Result<ChosenTable> {
     Ok(ChosenTable { table: Table::unreviewed(name), source: TableSource::None, text: None })
 }
 
-pub fn described(folder: &PluginFolder, original: Option<&Path>, options: &Options) -> Result<Described> {
+pub fn described(
+    folder: &PluginFolder,
+    original: Option<&Path>,
+    options: &Options,
+) -> Result<Described> {
     if let Some(path) = &options.mapping {
         let text = read_text(path)?;
         let mapping = mapping::payload(text.as_bytes())
@@ -115,7 +119,10 @@ pub fn declarations(folder: &PluginFolder, schema: &str) -> Result<PackageSchema
 fn check_release(folder: &PluginFolder, what: &str, package: &str, version: &str) -> Result<()> {
     ensure!(package == folder.name, "the {what} is of the package {package}");
     if let Ok(version) = plugin_version(version) {
-        ensure!(version.cmp_precedence(&folder.version).is_eq(), "the {what} is of release {version}");
+        ensure!(
+            version.cmp_precedence(&folder.version).is_eq(),
+            "the {what} is of release {version}"
+        );
     }
     Ok(())
 }

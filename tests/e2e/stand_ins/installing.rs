@@ -305,11 +305,15 @@ fn a_refused_install_names_the_cause_and_changes_nothing() {
         home.install(words).failed().says(cause);
     }
     home.sandbox.write(&home.sandbox.plugin_path("chance", VERSION), "a static provider");
-    let wrong = format!("install --as random --verify --provider {}", Package::upstream("time").path);
+    let wrong =
+        format!("install --as random --verify --provider {}", Package::upstream("time").path);
     for (words, cause) in [
         (&*wrong, "could serve none of its types"),
         ("install --as random --verify", "version of hashicorp/random that it was built from"),
-        ("install --as chance 3.9.0 --verify --mapping other-package.json", "--provider hashicorp/"),
+        (
+            "install --as chance 3.9.0 --verify --mapping other-package.json",
+            "--provider hashicorp/",
+        ),
         ("install --as absent", "no version of the absent plugin"),
         ("install --as ../random", "pulumi plugin ls"),
         ("install --as terraform-provider", "--as-go-bridge"),
