@@ -129,15 +129,19 @@ pub fn get_schema(installation: &Installation) -> Outcome {
     (figures, Some(outline(&schema)))
 }
 
-/// The names of every resource's inputs and outputs.
+/// The names of every resource's inputs and outputs. Actions, which only Trestle has, have no state.
 fn outline(schema: &str) -> Value {
     let schema: Value = serde_json::from_str(schema).unwrap();
     let names =
         |map: &Value| Vec::from_iter(map.as_object().into_iter().flat_map(|it| it.keys().cloned()));
-    Value::from_iter(schema["resources"].as_object().unwrap().iter().map(|(token, resource)| {
-        let [inputs, outputs] = ["inputProperties", "properties"].map(|it| names(&resource[it]));
-        (token.clone(), json!({"inputs": inputs, "outputs": outputs}))
-    }))
+    let resources = schema["resources"].as_object().unwrap().iter();
+    Value::from_iter(resources.filter(|(_, it)| it["stateInputs"].is_object()).map(
+        |(token, resource)| {
+            let [inputs, outputs] =
+                ["inputProperties", "properties"].map(|it| names(&resource[it]));
+            (token.clone(), json!({"inputs": inputs, "outputs": outputs}))
+        },
+    ))
 }
 
 /// `run`, with the caches emptied before each time.

@@ -7,16 +7,15 @@ use std::{
     env,
     fs::File,
     io::{self, Write},
-    path::{MAIN_SEPARATOR, Path},
+    path::Path,
     sync::{Arc, Mutex, Once, PoisonError, Weak},
 };
 
 use tempfile::TempDir;
 
-use super::Format;
-use crate::{platform, pulumi::Asset};
+use crate::platform;
 
-const PREFIX: &str = "trestle-assets-";
+pub(super) const PREFIX: &str = "trestle-assets-";
 const LOCK_FILE: &str = "lock";
 const OWNER_ONLY: u32 = 0o700;
 
@@ -73,47 +72,4 @@ pub(super) fn remove_abandoned(parent: &Path) {
             std::fs::remove_dir_all(entry.path()).ok();
         }
     }
-}
-
-/// `text` with a handle in place of each path of a file that was written for one of `handles`, if it
-/// has any. A provider may keep a path in the cloud, so it can be from another call, another machine
-/// or Pulumi's own bridge; and it may change the case.
-pub fn with_handles(text: &str, handles: &[impl AsRef<str>]) -> Option<String> {
-    let mut rest = text;
-    let mut result = String::new();
-    while let Some(start) = rest.find(Asset::HANDLE_PREFIX) {
-        let (before, name) = rest.split_at(start);
-        let handle = name.get(..Asset::HANDLE_LENGTH);
-        let Some(handle) = handle.filter(|it| handles.iter().any(|known| known.as_ref() == *it))
-        else {
-            result += &rest[..start + Asset::HANDLE_PREFIX.len()];
-            rest = &name[Asset::HANDLE_PREFIX.len()..];
-            continue;
-        };
-        let after = &name[handle.len()..];
-        let mut endings = [Format::TarGzip, Format::Tar, Format::Zip].into_iter();
-        let past_name = endings.find_map(|it| after.strip_prefix(it.extension())).unwrap_or(after);
-        let is_whole_path = result.is_empty()
-            && past_name.is_empty()
-            && platform::is_path(before)
-            && before.ends_with(['/', '\\']);
-        let (kept, next) = match without_own_folder(before) {
-            Some(kept) => (kept, past_name),
-            None if is_whole_path => ("", past_name),
-            None => (before, after),
-        };
-        result.extend([kept, handle]);
-        rest = next;
-    }
-    (!result.is_empty()).then(|| result + rest).filter(|result| result != text)
-}
-
-/// What comes before the path of one of this machine's folders, if `text` ends in one.
-fn without_own_folder(text: &str) -> Option<&str> {
-    let random = text.strip_suffix(MAIN_SEPARATOR)?;
-    let stem = random.trim_end_matches(|it: char| it.is_ascii_alphanumeric());
-    let own = env::temp_dir().join(PREFIX);
-    let own = own.to_str()?;
-    let (before, folder) = stem.split_at_checked(stem.len().checked_sub(own.len())?)?;
-    folder.eq_ignore_ascii_case(own).then_some(before)
 }

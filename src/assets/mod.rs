@@ -5,6 +5,7 @@
 mod entries;
 mod folder;
 mod pack;
+mod paths;
 mod source;
 mod spool;
 
@@ -19,8 +20,11 @@ use std::{
 use anyhow::{Result, bail};
 use base64::prelude::{BASE64_STANDARD, Engine};
 
-pub use self::folder::{Folder, Folders, with_handles};
 use self::spool::Spool;
+pub use self::{
+    folder::{Folder, Folders},
+    paths::{forget_paths, with_handles},
+};
 use crate::{
     platform,
     pulumi::{Asset, Contents},

@@ -155,7 +155,9 @@ fn links_follow_pulumis_rules_and_the_executable_bit_is_kept() {
     let site = archive("path", project.path("site"));
     for from in FORMATS {
         let path = project.write(&format!("site{}", from.extension()), bytes(&site, from));
-        FORMATS.map(|to| assert_eq!(listing(&archive("path", &*path), to), "file=F run*=R"));
+        for to in FORMATS {
+            assert_eq!(listing(&archive("path", &*path), to), "file=F run*=R");
+        }
     }
     assert_eq!(listing(&archive("path", project.path("alias")), Format::Zip), "");
     link("nowhere", "site/broken");

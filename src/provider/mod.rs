@@ -97,6 +97,11 @@ pub trait Provider: Send + Sync {
         progress: &mut (dyn FnMut(String) + Send),
     ) -> Reply<()>;
 
+    /// Whether the answers come from a recording.
+    fn is_played_back(&self) -> bool {
+        false
+    }
+
     /// Asks the calls in flight to end early. They still answer, and the provider stays usable.
     async fn stop(&self);
 

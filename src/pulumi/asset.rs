@@ -100,24 +100,26 @@ impl Property {
     pub fn holds_asset(&self) -> bool {
         self.is_asset() || self.children().any(Self::holds_asset)
     }
-}
 
-/// Whether the two are equal, but for the contents of their assets, which a request may withhold.
-pub fn equal_by_handles(a: &Properties, b: &Properties) -> bool {
-    fn equal(a: &Property, b: &Property) -> bool {
-        match (a, b) {
-            (Property::Secret(a), Property::Secret(b)) => equal(a, b),
-            (Property::Object(_), Property::Object(_)) if a.is_asset() => {
-                a.asset_handle() == b.asset_handle()
+    /// Whether the two are equal, but for the contents of their assets, which a request may withhold.
+    pub fn equals_by_handles(&self, other: &Self) -> bool {
+        match (self, other) {
+            (Self::Secret(a), Self::Secret(b)) => a.equals_by_handles(b),
+            (Self::Object(_), Self::Object(_)) if self.is_asset() => {
+                self.asset_handle() == other.asset_handle()
             }
-            (Property::Object(a), Property::Object(b)) => equal_by_handles(a, b),
-            (Property::Array(a), Property::Array(b)) => {
-                a.len() == b.len() && a.iter().zip(b).all(|(a, b)| equal(a, b))
+            (Self::Object(a), Self::Object(b)) => equal_by_handles(a, b),
+            (Self::Array(a), Self::Array(b)) => {
+                a.len() == b.len() && a.iter().zip(b).all(|(a, b)| a.equals_by_handles(b))
             }
-            _ => a == b,
+            _ => self == other,
         }
     }
-    a.len() == b.len() && a.iter().zip(b).all(|(a, b)| a.0 == b.0 && equal(a.1, b.1))
+}
+
+/// [`Property::equals_by_handles`] for each entry.
+pub fn equal_by_handles(a: &Properties, b: &Properties) -> bool {
+    a.len() == b.len() && a.iter().zip(b).all(|(a, b)| a.0 == b.0 && a.1.equals_by_handles(b.1))
 }
 
 /// Nothing, if a member is no asset or archive.

@@ -1,6 +1,7 @@
 //! What Trestle knows of single providers: workarounds for their faults (docs/quirks.md), and the
 //! tables with which it stands in for static ones (docs/tables.md).
 
+mod asset_inputs;
 mod aws_tags;
 mod hooks;
 mod natural_keys;
@@ -10,6 +11,7 @@ mod tables;
 
 use std::borrow::Cow;
 
+pub use self::asset_inputs::asset_input;
 use self::aws_tags::AwsTags;
 pub use self::{
     hooks::Checking,

@@ -13,6 +13,8 @@ pub struct Header {
     pub repository: Option<String>,
     /// Absent where the package is a plugin of its own.
     pub parameterization: Option<Parameterization>,
+    /// For a resource type, the attribute that is declared to take an asset as well as a string.
+    pub asset_input: fn(&str) -> Option<&'static str>,
 }
 
 /// The plugin that SDKs ask the engine for, and the value that they have it pass to Parameterize.

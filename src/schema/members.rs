@@ -59,6 +59,7 @@ pub struct Members<'a> {
     /// Whether a provider's functions take positional arguments and give a bare value. Old CLIs
     /// can generate Python only for those that take and give an object.
     pub has_plain_signatures: bool,
+    pub asset_input: fn(&str) -> Option<&'static str>,
 }
 
 impl Members<'_> {
@@ -114,7 +115,12 @@ impl Members<'_> {
         let query = query.as_ref().map(|query| {
             self.types.properties(&format!("list{}", name_in(token)), query, |_| Usage::Input)
         });
+        let widened = (self.asset_input)(terraform_name)
+            .and_then(|attribute| shape.object.by_terraform_name(attribute))
+            .and_then(|field| all.iter().find(|property| property.name == field.name))
+            .map(|property| Property { ty: TypeSpec::StringOrAsset, ..property.clone() });
         let (inputs, outputs) = (Properties::inputs(&all), Properties::all(&all));
+        let inputs = inputs.replacing(widened.as_ref());
         let resource = ResourceSpec {
             notes: notes(block),
             required: outputs.required_outputs(),
@@ -130,10 +136,11 @@ impl Members<'_> {
     }
 
     /// A resource with no outputs.
-    pub fn action(&mut self, token: &str, block: &Block) {
+    pub fn action(&mut self, token: &str, terraform_name: &str, block: &Block) {
         let object = self.naming.action(block);
         let mut all = self.types.properties(name_in(token), &object, |_| Usage::Input);
         all.push(ACTION_TRIGGERS);
+        let former_token = self.naming.former_token(Target::Action(terraform_name));
         let inputs = Properties::inputs(&all);
         let action = ResourceSpec {
             notes: notes(block),
@@ -144,7 +151,7 @@ impl Members<'_> {
             state_inputs: None,
             list_inputs: None,
             methods: None,
-            aliases: Vec::new(),
+            aliases: Vec::from_iter(former_token.map(|r#type| Alias { r#type })),
         };
         self.resources.insert(token, &action);
     }

@@ -18,6 +18,7 @@ pub fn package(header: &Header, naming: &Naming, catalog: &dyn Catalog) -> Resul
         resources: Document::new(),
         functions: Document::new(),
         has_plain_signatures: header.parameterization.is_some(),
+        asset_input: header.asset_input,
     };
     let mut rest = Document::new();
     header.write(&mut rest);
@@ -41,7 +42,7 @@ pub fn package(header: &Header, naming: &Naming, catalog: &dyn Catalog) -> Resul
             Target::Ephemeral(_) => {
                 members.lookup(token, Kind::Ephemeral, name, &*block(Kind::Ephemeral)?)
             }
-            Target::Action(_) => members.action(token, &*block(Kind::Action)?),
+            Target::Action(_) => members.action(token, name, &*block(Kind::Action)?),
             Target::Function(_) => {
                 members.function(token, name, &declared(catalog.function(name), name)?)
             }

@@ -8,6 +8,8 @@ use serde::{Serialize, Serializer, ser::SerializeMap};
 pub enum TypeSpec {
     Primitive(&'static str),
     Any,
+    /// Pulumi's `Asset` type covers archives too.
+    StringOrAsset,
     Array(Box<TypeSpec>),
     Map(Box<TypeSpec>),
     Reference(String),
@@ -142,6 +144,12 @@ impl<'a> Properties<'a> {
         Self(properties.iter().filter(|property| property.presence.is_input).collect())
     }
 
+    /// The same, with `changed` in the place of the property of that name.
+    pub fn replacing(self, changed: Option<&'a Property<'a>>) -> Self {
+        let choose = |old: &'a Property| changed.filter(|it| it.name == old.name).unwrap_or(old);
+        Self(self.0.into_iter().map(choose).collect())
+    }
+
     pub fn required_inputs(&self) -> Vec<&'a str> {
         self.0.iter().filter(|it| it.presence.required_input).map(|it| it.name).collect()
     }
@@ -179,6 +187,11 @@ impl Serialize for TypeSpec {
         match self {
             Self::Primitive(name) => map.serialize_entry("type", name)?,
             Self::Any => map.serialize_entry("$ref", "pulumi.json#/Any")?,
+            Self::StringOrAsset => {
+                let asset = Self::Reference("pulumi.json#/Asset".into());
+                map.serialize_entry("type", "string")?;
+                map.serialize_entry("oneOf", &[Self::Primitive("string"), asset])?;
+            }
             Self::Array(element) => {
                 map.serialize_entry("type", "array")?;
                 map.serialize_entry("items", element)?;

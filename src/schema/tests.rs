@@ -63,6 +63,7 @@ impl Declarations {
 
 fn header() -> Header {
     Header {
+        asset_input: |_| None,
         name: "x".into(),
         version: "3.1.0".into(),
         publisher: None,

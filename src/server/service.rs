@@ -32,10 +32,6 @@ pub const MAPPING_KEYS: [&str; 2] = ["terraform", "tf"];
 /// Cancel must answer soon, even if the provider does not.
 const TIME_TO_STOP: Duration = Duration::from_secs(2);
 
-const NO_ACTIONS_AS_GO_BRIDGE: &str = "\
-an action is refused while Trestle stands in for the plugin `terraform-provider`, which could not \
-take the stack back. Add the package with `pulumi package add trestle` instead";
-
 type Reply<T> = Result<Response<T>, Status>;
 
 pub struct Service {
@@ -268,10 +264,10 @@ impl ResourceProvider for Service {
             let (bridge, olds, news) =
                 (self.bridge().await?, read(request.olds)?, read(request.news)?);
             let check = || async {
+                if self.serving.installation.stands_in_for_go_bridge() {
+                    bridge.refuse_additions(&context, &news).await?;
+                }
                 match bridge.action(&context).await? {
-                    Some(_) if self.serving.installation.stands_in_for_go_bridge() => {
-                        Err(Error::Rejected(vec![NO_ACTIONS_AS_GO_BRIDGE.into()]))
-                    }
                     Some(action) => action.check(news.clone()).await,
                     None => {
                         bridge

@@ -452,6 +452,10 @@ impl Provider for Client {
         answer(verdict, Ok(()))
     }
 
+    fn is_played_back(&self) -> bool {
+        self.session.is_played_back()
+    }
+
     async fn stop(&self) {
         self.session.stop().await;
     }

@@ -120,6 +120,10 @@ impl Session {
         outcome
     }
 
+    pub fn is_played_back(&self) -> bool {
+        self.player.is_some()
+    }
+
     pub async fn stop(&self) {
         if self.running().is_none() {
             return;

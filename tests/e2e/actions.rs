@@ -2,7 +2,7 @@
 
 use std::thread;
 
-use crate::support::*;
+use crate::{assets::text_asset, support::*};
 
 const ANNOUNCE: &str = "fw:index/announceAction:AnnounceAction";
 
@@ -85,6 +85,42 @@ fn a_message_is_published_to_a_topic_that_the_same_program_makes() {
         moto.ask("sqs", "receive_message", json!({"QueueUrl": queue, "MaxNumberOfMessages": 10}));
     let bodies = received["Messages"].as_array().unwrap().iter().map(|it| text(&it["Body"]));
     assert_eq!(Vec::from_iter(bodies), ["second"]);
+}
+
+#[test]
+#[cfg(feature = "slow")]
+fn a_move_to_the_compact_layout_does_not_run_an_action() {
+    let local = Package::upstream("local");
+    let stack = Stack::with(&[&local]);
+    let mut program = command("printf x >>runs", json!(1));
+    stack.resources(program.clone()).up();
+
+    stack.add(&local.compact());
+    program["run"]["type"] = "local:command:CommandAction".into();
+    program["run"]["options"] = json!({"aliases": [{"type": local.token("CommandAction")}]});
+    stack.resources(program.clone()).up().changed(json!({}));
+    program["run"]["properties"]["triggers"] = 2.into();
+    stack.resources(program).up().changed(json!({"run": "update"}));
+    stack.pulumi(&["up", "--replace", "**::run"]).ok().changed(json!({"run": "replace"}));
+    assert_eq!(stack.read("runs"), "xxx");
+}
+
+#[test]
+fn an_action_reads_an_asset_and_runs_again_when_one_is_edited() {
+    let (sandbox, local) = (Sandbox::new(), Package::upstream("local").compact());
+    let plugin = Plugin::start(&sandbox, &local, json!({}));
+    let token = "local:command/commandAction:CommandAction";
+    let aliases = json!([{"type": local.token("CommandAction")}]);
+    assert_eq!(plugin.schema()["resources"][token]["aliases"], aliases);
+    let inputs = |word: &str, trigger| {
+        let script = text_asset(&format!("printf {word} >>runs"));
+        json!({"command": "sh", "arguments": [script], "triggers": text_asset(trigger)})
+    };
+    let mut action = plugin.create(token, "run", inputs("a", "1"));
+    for (word, trigger) in [("a", "1"), ("b", "1"), ("b", "2")] {
+        plugin.up(&mut action, inputs(word, trigger)).unwrap();
+    }
+    assert_eq!(sandbox.read("runs"), "abb");
 }
 
 #[test]

@@ -1,4 +1,8 @@
-//! Assets and archives in Trestle's own packages.
+//! Assets and archives. The tests in this file are of Trestle's own packages.
+
+mod mapped;
+#[cfg(feature = "slow")]
+mod sdks;
 
 use std::io::{Cursor, Read};
 use std::thread;
@@ -10,7 +14,7 @@ use crate::support::*;
 const SIGNATURE_KEY: &str = "4dabf18193072939515e22adb298388d";
 
 /// A text asset as the engine sends it.
-fn text_asset(text: &str) -> Value {
+pub fn text_asset(text: &str) -> Value {
     let hash = hex::encode(Sha256::digest(text));
     json!({SIGNATURE_KEY: "c44067f5952c0a294b673a41bacd8c17", "hash": hash, "text": text})
 }
@@ -19,6 +23,11 @@ fn text_asset(text: &str) -> Value {
 fn archive(members: Value) -> Value {
     let hash = hex::encode(Sha256::digest(members.to_string()));
     json!({SIGNATURE_KEY: "0def7320c3a5731c473e5ecbe6d01bc7", "hash": hash, "assets": members})
+}
+
+/// What stands for an asset in the outputs.
+fn handle(asset: &Value) -> Value {
+    format!("pulumi-asset-{}", text(&asset["hash"])).into()
 }
 
 /// The folders for assets in the sandbox's `TMPDIR`.
@@ -107,11 +116,15 @@ fn the_cloud_gets_every_kind_and_only_an_edit_is_a_change() {
     stack.refresh_is_empty().without_warnings();
     assert!(!stack.stack_file().contains("hunter2"));
     let state = stack.state();
-    for key in sources.as_object().unwrap().keys() {
-        assert_eq!(state[&**key]["outputs"]["source"], state[&**key]["inputs"]["source"], "{key}");
-        assert!(!state[&**key].to_string().contains("trestle-assets"), "{key}");
+    for key in ["file", "text", "remote", "nested"] {
+        assert_eq!(
+            state[key]["outputs"]["source"],
+            handle(&state[key]["inputs"]["source"]),
+            "{key}"
+        );
     }
-    assert_eq!(reveal(&state["hidden"]["outputs"]["source"])["text"], "hunter2-in-an-asset");
+    assert!(is_secret(&state["hidden"]["outputs"]["source"]));
+    assert!(!state.0.to_string().contains("trestle-assets"));
 
     stack.write("app/lib/a.txt", "B");
     let up = stack.up().changed(json!({"nested": "update"}));
@@ -124,12 +137,59 @@ fn the_cloud_gets_every_kind_and_only_an_edit_is_a_change() {
 }
 
 #[test]
+#[cfg(feature = "slow")]
+fn a_function_is_made_from_a_folder_and_gets_each_edit() {
+    let moto = Moto::start();
+    let role = json!({"RoleName": "api", "AssumeRolePolicyDocument": "{}"});
+    let role = moto.ask("iam", "create_role", role)["Role"]["Arn"].take();
+    let stack = moto.stack(&Package::upstream("aws").include(&["aws_lambda_function"]).compact());
+    stack.resources(json!({"api": {"type": "aws:lambda:Function", "properties": {
+        "functionName": "api", "role": role, "runtime": "python3.12", "handler": "main.handle",
+        "filename": {"fn::fileArchive": "api"},
+    }}}));
+    let digest = || {
+        let function = moto.ask("lambda", "get_function", json!({"FunctionName": "api"}));
+        function["Configuration"]["CodeSha256"].clone()
+    };
+    let digests = ["first", "second", "first"].map(|code| {
+        stack.write("api/main.py", code);
+        assert_ne!(stack.up().changes(), json!({}));
+        digest()
+    });
+    assert!(digests[0] != digests[1] && digests[0] == digests[2], "{digests:?}");
+    stack.preview_is_empty();
+}
+
+#[test]
+fn the_schema_declares_them_for_inputs_only_and_not_under_the_go_plugins_name() {
+    let sandbox = Sandbox::new();
+    let aws = Package::upstream("aws").include(&["aws_s3_object"]);
+    let object_in = |plugin: &Plugin| plugin.schema()["resources"][aws.token("S3Object")].take();
+    let (string, ours) =
+        (json!({"type": "string"}), object_in(&Plugin::unconfigured(&sandbox, &aws)));
+    let either = json!([string, {"$ref": "pulumi.json#/Asset"}]);
+    assert_eq!(ours["inputProperties"]["source"]["oneOf"], either);
+    assert_eq!(ours.to_string().matches("oneOf").count(), 1);
+
+    let executable = sandbox.link_plugin(TRESTLE, "terraform-provider", GO_BRIDGE_VERSION);
+    let mut plugin = Plugin::launch(&sandbox, &executable);
+    plugin.parameterize(&aws.args()).unwrap();
+    assert!(!object_in(&plugin).to_string().contains("oneOf"));
+    let object = Resource::new(&aws.token("S3Object"), "page");
+    let refusal = plugin.check(&object, json!({"source": text_asset("a")})).unwrap_err().message;
+    assert!(refusal.contains("`source` holds an asset") && refusal.contains("package add trestle"));
+}
+
+#[test]
 fn any_string_of_a_resource_or_a_function_takes_one() {
     let (sandbox, local) = (Sandbox::new(), Package::upstream("local"));
     let plugin = Plugin::start(&sandbox, &local, json!({}));
     let inputs = |text| json!({"filename": "copy", "source": text_asset(text)});
     let mut file = plugin.create(&local.token("File"), "file", inputs("one"));
-    assert_eq!((&*sandbox.read("copy"), &file.outputs["source"]), ("one", &text_asset("one")));
+    assert_eq!(
+        (&*sandbox.read("copy"), &file.outputs["source"]),
+        ("one", &handle(&text_asset("one")))
+    );
     assert_eq!(plugin.preview(&file, inputs("one")).unwrap().op, "same");
     assert_eq!(
         plugin.up(&mut file, inputs("two")).unwrap().diff,
@@ -139,7 +199,8 @@ fn any_string_of_a_resource_or_a_function_takes_one() {
 
     let unhashed = merged(&text_asset("read"), json!({"hash": ""}));
     let read = plugin.invoke(&local.token("getFile"), json!({"filename": unhashed})).unwrap();
-    assert_eq!((&read["content"], &read["filename"]), (&json!("read"), &unhashed));
+    assert_eq!(read["content"], "read");
+    assert!(text(&read["filename"]).starts_with("pulumi-asset-"), "{read}");
     assert_eq!(temporary_folders(&sandbox), [""; 0]);
 }
 
@@ -150,15 +211,13 @@ fn a_path_that_the_cloud_keeps_is_no_drift() {
         let inputs = json!({
             "name": "web", "value": text_asset("a"), "password": text_asset("b"),
             "tags": {"code": archive(json!({"a": text_asset("a")})), "plain": "x"},
+            "grants": [{"key": text_asset("c")}, {"key": "a"}, {"key": "z"}],
         });
         let mut thing = plugin.create(&token(provider, "Thing"), "web", inputs.clone());
         let kept = cloud.object(&format!("{provider}_thing"), "web");
         assert!(text(&kept["tags"]["code"]).ends_with(".zip"), "{kept}");
-        assert_eq!(thing.outputs["password"], secret(text_asset("b")));
-        assert_eq!(
-            (&thing.outputs["value"], &thing.outputs["tags"]),
-            (&inputs["value"], &inputs["tags"])
-        );
+        assert_eq!(thing.outputs["password"], secret(handle(&inputs["password"])));
+        assert_eq!(thing.outputs["tags"]["code"], handle(&inputs["tags"]["code"]));
 
         let (before, later) = (thing.clone(), cloud.plugin(&Package::test(provider)));
         assert_eq!(later.refresh(&mut thing).unwrap().op, "same");
@@ -200,6 +259,11 @@ fn an_asset_that_cannot_be_used_is_refused_before_anything_changes() {
     for (inputs, message) in [
         (json!({"value": escaping}), "`value`: cannot give this archive to the provider: "),
         (json!({"value": escaping}), "the name `../a` leads outside the archive"),
+        (json!({"size": text_asset("a")}), "`size` must be a number, but is an asset or archive"),
+        (
+            json!({"login": text_asset("a")}),
+            "`login` must be an object, but is an asset or archive",
+        ),
         (json!({"tags": text_asset("a")}), "`tags` must be a map, but is an asset or archive"),
     ] {
         let error = plugin.up(&mut thing, merged(&inputs, json!({"name": "web"}))).unwrap_err();
@@ -221,4 +285,46 @@ fn an_unchanged_asset_whose_file_is_gone_does_not_stop_an_update() {
     fs_err::remove_file(sandbox.path("build")).unwrap();
     assert_eq!(plugin.up(&mut thing, inputs("new")).unwrap().diff, json!({"tags.tag": "update"}));
     assert_eq!(cloud.object("sdk_thing", "web")["tags"]["tag"], "new");
+}
+
+#[test]
+fn a_secret_asset_is_masked_in_messages() {
+    let (cloud, plugin) = TestCloud::with_plugin("sdk");
+    cloud.faults(json!([{"on": "create", "error": "cannot parse hunter2-in-an-asset"}]));
+    let inputs = json!({"name": "web", "value": secret(text_asset("hunter2-in-an-asset"))});
+    let error = plugin.up(&mut Resource::new(&token("sdk", "Thing"), "web"), inputs).unwrap_err();
+    assert!(error.message.contains("cannot parse [secret]"), "{}", error.message);
+}
+
+#[test]
+#[cfg(feature = "slow")]
+fn a_recording_replays_without_the_files() {
+    let stack = Stack::with(&[&Package::test("fw")]);
+    TestCloud::within(&stack);
+    let (trace, recording) = (stack.trace("trace.jsonl"), stack.path("recording.jsonl"));
+    stack.env("TRESTLE_RECORD", &recording).write("site/a", "A");
+    let thing = declared("fw:Thing", "web", json!({"anything": {"fn::fileArchive": "site"}}));
+    stack.resources(json!({"web": thing})).up();
+    stack.unset("TRESTLE_RECORD");
+    fs_err::remove_dir_all(stack.path("site")).unwrap();
+    stack.trestle(&["trace", "replay", &trace, "--recording", &recording]).ok();
+}
+
+#[test]
+#[cfg(all(feature = "slow", target_os = "linux"))]
+fn a_large_file_is_packed_in_little_memory() {
+    const SIZE: u64 = 256 << 20;
+    let (sandbox, local) = (Sandbox::new(), Package::upstream("local"));
+    let large = sandbox.write("site/large", "");
+    fs_err::File::create(large).unwrap().set_len(SIZE).unwrap();
+    let plugin = Plugin::start(&sandbox, &local, json!({}));
+    let site = merged(&archive(json!({})), json!({"path": sandbox.path("site")}));
+    plugin.create(&local.token("File"), "file", json!({"filename": "site.zip", "source": site}));
+    let mut zip =
+        zip::ZipArchive::new(fs_err::File::open(sandbox.path("site.zip")).unwrap()).unwrap();
+    assert_eq!(zip.by_name("large").unwrap().size(), SIZE);
+    let status = sandbox.read(&format!("/proc/{}/status", plugin.pid()));
+    let peak = status.lines().find_map(|line| line.strip_prefix("VmHWM:")).unwrap();
+    let kibibytes: u64 = peak.trim_end_matches("kB").trim().parse().unwrap();
+    assert!(kibibytes << 10 < SIZE / 4, "{peak}");
 }

@@ -58,7 +58,11 @@ impl Action<'_> {
     pub async fn check(&self, news: Properties) -> Result<Properties, Error> {
         let (mut settings, triggers) = split(news);
         mark_inputs(&mut settings, &self.object);
-        self.bridge.validated(self.replies(), Kind::Action, &self.subject, &settings).await?;
+        let validate = |filled| async move {
+            self.bridge.validated(self.replies(), Kind::Action, &self.subject, &filled).await?;
+            Ok(Properties::new())
+        };
+        self.bridge.with_assets(self.context, &self.object, settings.clone(), validate).await?;
         settings.extend((!triggers.is_null()).then(|| (TRIGGERS.into(), triggers)));
         Ok(settings)
     }
@@ -81,7 +85,7 @@ impl Action<'_> {
             }
         }
         let [old_triggers, triggers] = [old_triggers, triggers].map(Property::revealed);
-        if old_triggers != triggers {
+        if !old_triggers.equals_by_handles(&triggers) {
             entries.extend([whole_change(&TRIGGERS.into(), Some(&old_triggers), Some(&triggers))]);
         }
         // Without the marker, an alias has made an action of another resource.
@@ -91,8 +95,13 @@ impl Action<'_> {
 
     /// Plans the action, and runs it unless this is a preview. Gives the outputs to store.
     pub async fn run(&self, news: Properties, mode: Mode) -> Result<Properties, Error> {
+        let run = |settings| self.run_with(settings, mode);
+        self.bridge.with_assets(self.context, &self.object, split(news).0, run).await
+    }
+
+    async fn run_with(&self, settings: Properties, mode: Mode) -> Result<Properties, Error> {
         let (bridge, replies, subject) = (self.bridge, self.replies(), &self.subject);
-        let config = config_of(replies.wording, &subject.schema.block, &split(news).0)?;
+        let config = config_of(replies.wording, &subject.schema.block, &settings)?;
         replies.value(bridge.provider.plan_action(subject, &config).await)?;
         if let Mode::Apply(limit) = mode {
             bridge.ensure_not_cancelled_since(self.epoch)?;

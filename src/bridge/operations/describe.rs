@@ -4,6 +4,8 @@ use std::sync::atomic::Ordering;
 
 use crate::{
     bridge::{Bridge, Error},
+    loader::GO_BRIDGE,
+    quirks,
     schema::{self, Header, Parameterization},
 };
 
@@ -49,12 +51,14 @@ impl Bridge {
     }
 
     fn header(&self, parameterization: Option<Parameterization>) -> Header {
+        let is_go_bridge = parameterization.as_ref().is_some_and(|it| it.base_name == GO_BRIDGE);
         Header {
             name: self.package.name.clone(),
             version: self.package.version.clone(),
             publisher: self.package.publisher(),
             repository: self.package.repository(),
             parameterization,
+            asset_input: if is_go_bridge { |_| None } else { quirks::asset_input },
         }
     }
 }

@@ -1,6 +1,7 @@
 //! One file for each thing that the engine can ask.
 
 pub mod action;
+pub mod additions;
 pub mod adopt;
 mod check;
 mod check_mapped;

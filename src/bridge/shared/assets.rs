@@ -3,6 +3,7 @@
 
 use std::{
     borrow::Cow,
+    mem,
     sync::{Arc, Mutex},
 };
 
@@ -11,7 +12,8 @@ use foldhash::HashMap;
 use crate::{
     assets::{Folder, Folders, Format, Writer, with_handles},
     bridge::{Error, lock},
-    cty::{Step, Text, Value},
+    cty::{Block, Step, Text, Value},
+    mapping::{ArchiveFormat, AssetKind},
     provider::{Diagnostic, Severity},
     pulumi::{Asset, Properties, Property},
     translate::{Field, Object, Shape},
@@ -28,13 +30,25 @@ pub struct Given {
 /// What the provider gets for an asset. The default is the path of a file, or of a zip file.
 #[derive(Clone, Copy, Default, PartialEq, Eq)]
 pub struct Form {
-    pub is_inline: bool,
+    /// What a static provider's mapping declares for the field.
+    declared: Option<AssetKind>,
     format: Format,
 }
 
 impl Form {
     fn of(field: &Field) -> Self {
-        Self::default()
+        let Some(declared) = field.asset() else { return Self::default() };
+        let format = match declared.format {
+            ArchiveFormat::Tar => Format::Tar,
+            ArchiveFormat::TarGzip => Format::TarGzip,
+            ArchiveFormat::None | ArchiveFormat::Zip | ArchiveFormat::Jar => Format::Zip,
+        };
+        Self { declared: Some(declared.kind), format }
+    }
+
+    /// Whether the provider gets the contents, and no path.
+    pub fn is_inline(self) -> bool {
+        matches!(self.declared, Some(AssetKind::BytesAsset | AssetKind::BytesArchive))
     }
 }
 
@@ -50,7 +64,11 @@ pub fn given_in(inputs: &Properties, object: &Object) -> Arc<[Given]> {
                     }
                 }
             }
-            _ => input.children().for_each(|it| collect(it, shape.element_at(0), form, each)),
+            _ => {
+                for (index, child) in input.children().enumerate() {
+                    collect(child, shape.element_at(index), form, each);
+                }
+            }
         }
     }
     let mut given = Vec::new();
@@ -88,13 +106,15 @@ pub fn show_assets(outputs: &mut Properties, inputs: &Properties) {
 
 /// Providers may read a setting's file at any time, and no file is kept that long.
 pub fn refuse_in_settings(settings: &Properties) -> Result<(), Error> {
-    match settings.iter().find(|(_, setting)| setting.holds_asset()) {
-        Some((name, _)) => Err(Error::Rejected(vec![format!(
-            "`{name}` holds an asset or archive, which a provider's settings do not take; pass its \
-             text or its path"
-        )])),
-        None => Ok(()),
-    }
+    refuse_assets(settings, "a provider's settings do not take; pass its text or its path")
+}
+
+/// `reason` completes "holds an asset or archive, which".
+pub fn refuse_assets(inputs: &Properties, reason: &str) -> Result<(), Error> {
+    let holders = inputs.iter().filter(|(_, input)| input.holds_asset());
+    let refusal = |(name, _)| format!("`{name}` holds an asset or archive, which {reason}");
+    let refusals = Vec::from_iter(holders.map(refusal));
+    if refusals.is_empty() { Ok(()) } else { Err(Error::Rejected(refusals)) }
 }
 
 #[derive(Default)]
@@ -143,7 +163,7 @@ impl Files {
         let folder = self.folders.create();
         let write = |Given { asset, form, .. }: &Given| -> anyhow::Result<Text> {
             let folder = folder.as_ref().map_err(|error| anyhow::anyhow!("{error}"))?.path();
-            Ok(if form.is_inline {
+            Ok(if form.is_inline() {
                 Value::nfc(&self.writer.string(asset, form.format, folder)?)
             } else {
                 self.writer.file(asset, form.format, folder)?.to_string_lossy().into()
@@ -164,12 +184,29 @@ pub struct Loan {
 }
 
 impl Loan {
+    /// Each asset stands for itself, and nothing is read or written.
+    pub fn of_handles(given: Arc<[Given]>) -> Self {
+        Self { texts: given.iter().map(|it| Ok(it.asset.handle())).collect(), given, _folder: None }
+    }
+
     /// The object as the provider gets it. The handle of an old asset stays: to a provider it is
     /// the path of a file that is gone.
     pub fn filled<'a>(&self, object: &'a Value) -> Cow<'a, Value> {
         let mut object = Cow::Borrowed(object);
         for (given, text) in self.written() {
             replace_under(object.to_mut(), &given.root, &given.asset.handle(), text);
+        }
+        object
+    }
+
+    /// Like [`Loan::filled`], and also in computed attributes, into which the provider may have
+    /// copied a path. It is for plans only: what looks like a copy may be just the file's name.
+    pub fn filled_with_copies<'a>(&self, object: &'a Value, block: &Block) -> Cow<'a, Value> {
+        let mut object = self.filled(object);
+        for (given, path) in self.written().filter(|(given, _)| !given.form.is_inline()) {
+            for (name, _) in block.members.iter().filter(|(_, member)| member.computed) {
+                replace_under(object.to_mut(), name, &given.asset.handle(), path);
+            }
         }
         object
     }
@@ -181,10 +218,11 @@ impl Loan {
         if handles.is_empty() {
             return;
         }
-        for (given, text) in self.written().filter(|(given, _)| given.form.is_inline) {
+        for (given, text) in self.written().filter(|(given, _)| given.form.is_inline()) {
             replace_under(object, &given.root, text, &given.asset.handle());
         }
         rewrite(object, &|text| Some(with_handles(text, &handles)?.into()));
+        *object = mem::take(object).with_sorted_sets();
     }
 
     /// Like [`Loan::filled`], for the arguments of a function.
@@ -222,13 +260,7 @@ impl Loan {
     pub fn errors(&self, is_spared: impl Fn(&Given) -> bool) -> Vec<Diagnostic> {
         let error = |(given, text): (&Given, &Result<_, String>)| {
             let cause = text.as_ref().err().filter(|_| !is_spared(given))?;
-            let noun = if given.asset.is_archive { "archive" } else { "asset" };
-            Some(Diagnostic {
-                severity: Severity::Error,
-                summary: format!("cannot give this {noun} to the provider"),
-                detail: format!("{cause}. Correct the {noun}, then try again"),
-                path: vec![Step::from(&given.root)],
-            })
+            Some(given.error(format!("{cause}. Correct the {}, then try again", given.noun())))
         };
         self.given.iter().zip(&self.texts).filter_map(error).collect()
     }
@@ -244,6 +276,32 @@ impl Given {
         collect_handles(object.get(&self.root), &mut handles);
         handles.contains(&self.asset.handle())
     }
+
+    /// The error, if a static provider would refuse the asset and so could not take the stack back.
+    pub fn undeclared(&self) -> Option<Diagnostic> {
+        let detail = match self.form.declared {
+            None => "The package declares no asset or archive here. Pass its text or its path",
+            Some(AssetKind::FileArchive | AssetKind::BytesArchive) if !self.asset.is_archive => {
+                "The package declares an archive here. Pass an archive, such as a `FileArchive`"
+            }
+            Some(_) => return None,
+        };
+        Some(self.error(detail.into()))
+    }
+
+    fn error(&self, detail: String) -> Diagnostic {
+        let summary = format!("cannot give this {} to the provider", self.noun());
+        Diagnostic {
+            severity: Severity::Error,
+            summary,
+            detail,
+            path: vec![Step::from(&self.root)],
+        }
+    }
+
+    fn noun(&self) -> &'static str {
+        if self.asset.is_archive { "archive" } else { "asset" }
+    }
 }
 
 /// Puts the handle back where a read has returned the contents of an inline asset. Those of an
@@ -258,13 +316,13 @@ pub fn keep_inline_handles(after: &mut Value, before: &Value, given: &[Given]) {
             after.children_mut().zip(before.children()).for_each(|(a, b)| keep(a, b, asset));
         }
     }
-    for Given { root, asset, .. } in given.iter().filter(|given| given.form.is_inline) {
+    for Given { root, asset, .. } in given.iter().filter(|given| given.form.is_inline()) {
         after.get_mut(root).into_iter().for_each(|member| keep(member, before.get(root), asset));
     }
 }
 
 fn collect_handles(value: &Value, handles: &mut Vec<Text>) {
-    match value {
+    match value.untyped() {
         Value::String(text) if Asset::is_handle(text) => handles.push(text.clone()),
         _ => value.children().for_each(|child| collect_handles(child, handles)),
     }

@@ -1,9 +1,9 @@
 //! The calls in which a provider may read the assets in inputs.
 
-use std::borrow::Cow;
+use std::{borrow::Cow, sync::Arc};
 
 use super::{
-    assets::{Loan, given_in, show_assets},
+    assets::{Given, Loan, given_in, show_assets},
     resource::Resource,
 };
 use crate::{
@@ -23,14 +23,41 @@ impl Bridge {
         args: Properties,
         function: impl FnOnce(Properties) -> F,
     ) -> Result<Properties, Error> {
-        let loan = self.assets.lend(given_in(&args, object)).await;
-        self.replies(context, object).value_or_rejection::<()>(refused(loan.errors(|_| false)))?;
+        let (given, replies) = (given_in(&args, object), self.replies(context, object));
+        if given.is_empty() {
+            return function(args).await;
+        }
+        replies.value_or_rejection::<()>(refused(self.undeclared(&given)))?;
+        let loan = self.lend(given).await;
+        replies.value_or_rejection::<()>(refused(loan.errors(|_| false)))?;
         let mut filled = args.clone();
         loan.fill_arguments(&mut filled, object);
         let mut result = function(filled).await?;
         loan.take_back_result(&mut result);
-        show_assets(&mut result, &args);
+        self.show_assets(&mut result, &args);
         Ok(result)
+    }
+
+    /// A static provider's outputs hold assets. Trestle's own packages declare strings, and keep
+    /// the handles.
+    pub fn show_assets(&self, outputs: &mut Properties, inputs: &Properties) {
+        if self.table().is_some() {
+            show_assets(outputs, inputs);
+        }
+    }
+
+    /// In Trestle's own packages, every string takes an asset.
+    fn undeclared(&self, given: &[Given]) -> Vec<Diagnostic> {
+        let in_static_package = given.iter().filter(|_| self.table().is_some());
+        in_static_package.filter_map(Given::undeclared).collect()
+    }
+
+    /// A recording has handles in the place of paths, so it replays without the files.
+    async fn lend(&self, given: Arc<[Given]>) -> Loan {
+        if self.provider.is_played_back() && !given.iter().any(|it| it.form.is_inline()) {
+            return Loan::of_handles(given);
+        }
+        self.assets.lend(given).await
     }
 }
 
@@ -42,6 +69,10 @@ impl Resource<'_> {
 
     /// An asset that cannot be written is left to the plan, which knows whether it is needed.
     pub async fn call_validate(&self, config: &Value) -> Reply<()> {
+        let undeclared = self.bridge.undeclared(&self.bridge.assets.latest(self.urn()));
+        if !undeclared.is_empty() {
+            return refused(undeclared);
+        }
         let loan = self.lend_assets().await;
         let (subject, config) = (self.subject(), loan.filled(config));
         let mut answer = self.provider().validate(Kind::Resource, subject, &config).await?;
@@ -64,8 +95,9 @@ impl Resource<'_> {
             return refused(errors);
         }
         let sent = [&prior.state, config];
-        let (prior, proposed, config) =
-            (filled(&loan, prior), loan.filled(proposed), loan.filled(config));
+        let [state, proposed] =
+            [&prior.state, proposed].map(|it| loan.filled_with_copies(it, self.block()));
+        let (prior, config) = (with_state(&loan, prior, state), loan.filled(config));
         let mut answer = self.provider().plan(self.subject(), &prior, &proposed, &config).await?;
         take_back(&loan, &mut answer.value.instance, &sent);
         Ok(answer)
@@ -79,7 +111,8 @@ impl Resource<'_> {
         config: &Value,
     ) -> Reply<Applied> {
         // A handle in the place of a path fails if it is read. As contents it would be stored.
-        let errors = loan.errors(|it| (it.is_in(prior) && !it.form.is_inline) || !it.is_in(config));
+        let errors =
+            loan.errors(|it| (it.is_in(prior) && !it.form.is_inline()) || !it.is_in(config));
         if !errors.is_empty() {
             return refused(errors);
         }
@@ -99,12 +132,17 @@ impl Resource<'_> {
     }
 
     pub async fn lend_assets(&self) -> Loan {
-        self.bridge.assets.lend(self.bridge.assets.latest(self.urn())).await
+        self.bridge.lend(self.bridge.assets.latest(self.urn())).await
     }
 }
 
 fn filled<'a>(loan: &Loan, instance: &'a Instance) -> Cow<'a, Instance> {
-    match loan.filled(&instance.state) {
+    with_state(loan, instance, loan.filled(&instance.state))
+}
+
+/// `state` is the instance's own, filled.
+fn with_state<'a>(loan: &Loan, instance: &'a Instance, state: Cow<Value>) -> Cow<'a, Instance> {
+    match state {
         Cow::Borrowed(_) => Cow::Borrowed(instance),
         Cow::Owned(state) => Cow::Owned(Instance {
             state,

@@ -1,6 +1,6 @@
 //! Decides which inputs and outputs are secret.
 
-use super::{assets::show_assets, planning::Edit, resource::Resource};
+use super::{planning::Edit, resource::Resource};
 use crate::{
     cty::Value,
     pulumi::{Properties, Property, Secrets},
@@ -40,7 +40,7 @@ impl Resource<'_> {
     fn marked(&self, state: &Value, inputs: &Properties) -> Properties {
         let mut outputs = to_pulumi(state, self.object());
         mark_outputs(&mut outputs, inputs, self.object(), &self.configured.secrets);
-        show_assets(&mut outputs, inputs);
+        self.bridge.show_assets(&mut outputs, inputs);
         outputs
     }
 }

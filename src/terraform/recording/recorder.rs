@@ -19,7 +19,7 @@ use super::{
     line::{Call, Contents, FORMAT, FORMAT_WITH_ACTIONS, Line, Names, UsedSchema, pack},
     readable::{self, Side},
 };
-use crate::platform;
+use crate::{assets, platform};
 use crate::{
     provider::Failure,
     terraform::{
@@ -93,7 +93,9 @@ impl Recorder {
     ) {
         let to_json = |side, message: &[u8]| {
             let malformed = || io::Error::other(format!("{} is malformed", method.name()));
-            readable::to_json(method, side, message).ok_or_else(malformed)
+            let mut json = readable::to_json(method, side, message).ok_or_else(malformed)?;
+            assets::forget_paths(&mut json);
+            io::Result::Ok(json)
         };
         self.append(|line| {
             let call = Call {

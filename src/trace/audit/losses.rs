@@ -4,6 +4,7 @@ use itertools::Itertools;
 
 use super::finding::Finding;
 use crate::{
+    bridge::Action,
     pulumi::{Property, PropertyPath, SIGNATURE_KEY},
     trace::{
         call::PARTS,
@@ -13,7 +14,11 @@ use crate::{
 };
 
 /// The inputs of a create or an update that are not in its outputs. A changed value does not count.
+/// An action has no outputs.
 pub fn lost_inputs(inputs: &Property, outputs: &Property) -> Vec<Note<Finding>> {
+    if outputs.as_object().is_some_and(Action::left) {
+        return Vec::new();
+    }
     lost(inputs, outputs, &PropertyPath::default())
 }
 

@@ -52,8 +52,13 @@ struct Property {
 }
 
 impl Schema {
+    /// Leaves out actions, which only Trestle has.
     pub fn parse(text: &str) -> Self {
-        serde_json::from_str(text).unwrap()
+        let mut schema: Self = serde_json::from_str(text).unwrap();
+        schema
+            .resources
+            .retain(|token, it| !token.ends_with("Action") || it.state_inputs.is_some());
+        schema
     }
 
     /// A line for everything in `theirs` that is not the same here. A resource or a property that
