@@ -19,6 +19,7 @@ mod ignore_changes;
 mod imports;
 mod lifecycle;
 mod limits;
+mod manual;
 mod oracle;
 mod packages;
 mod protocols;
