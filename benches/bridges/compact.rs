@@ -3,7 +3,7 @@
 
 use std::process::Command;
 
-use crate::cases::{self, Bridges, Contestant, TRESTLE};
+use crate::cases::{self, Bridges, Contestant};
 use crate::meter::measure;
 use crate::support::*;
 
@@ -18,21 +18,24 @@ pub fn schema(bridges: &Bridges) -> Vec<Contestant> {
     )]
 }
 
-/// A process that imports the SDK and registers two resources, of these `tokens`.
-pub fn python(provider: &'static str, tokens: &'static str) -> Vec<Contestant> {
+/// A process that imports the SDK and registers a bucket, and a resource from one of `modules`.
+pub fn python(provider: &'static str, modules: [&'static str; 2]) -> Vec<Contestant> {
     let sandbox = Sandbox::new();
     sandbox.generate_sdk(&Package::upstream(provider).compact(), "python", "sdk");
     sandbox.install_python_sdks(&[sandbox.path("sdk")], &sandbox.root("site"));
-    let program = sandbox.write("program.py", include_str!("programs/two_resources.py"));
-    let run = move || {
-        let python = tool("current-python/bin/python");
-        let (figures, run) = measure(&[], || sandbox.run(&python, &[&program, provider]));
-        assert_eq!(run.ok().stdout.trim(), tokens);
-        (figures, None)
-    };
-    // Compiles the modules in use, as pip does with all by default.
-    run();
-    vec![(TRESTLE, Box::new(run))]
+    sandbox.write("program.py", include_str!("programs/two_resources.py"));
+    Vec::from_iter(modules.map(|module| -> Contestant {
+        let (sandbox, python) = (sandbox.clone(), tool("current-python/bin/python"));
+        let run = move || {
+            let (figures, run) =
+                measure(&[], || sandbox.run(&python, &["program.py", provider, module]));
+            run.ok().says("/bucket:Bucket").says(&format!("{provider}:{module}/"));
+            (figures, None)
+        };
+        // Compiles the modules in use, as pip does with all by default.
+        run();
+        (module, Box::new(run))
+    }))
 }
 
 pub fn typescript() -> Vec<Contestant> {
@@ -43,8 +46,11 @@ pub fn typescript() -> Vec<Contestant> {
     })
 }
 
+/// Go compiles only the packages that a program imports, so this compiles two.
 pub fn go() -> Vec<Contestant> {
-    build("go", "aws/v6", Sandbox::go_compiler)
+    build("go", "aws/v6", |sandbox| {
+        sandbox.go_compiler(&["aws/v6"], &["./aws/v6/aws/s3", "./aws/v6/aws/iam"])
+    })
 }
 
 /// Generates the aws SDK into `folder`, and compiles a copy of it, of which nothing is cached.

@@ -56,12 +56,14 @@ const COMPACT_ROWS: &[(&str, &str, Metric, Contestants)] = &[
 
 /// The title, the case and the contestant of each row about compact SDKs.
 const SDK_ROWS: &[(&str, &str, &str)] = &[
-    ("Python: import aws and use two resources", "compact-python-aws", TRESTLE),
-    ("Python: import google and use two resources", "compact-python-google", TRESTLE),
+    ("Python: aws, a bucket and a role", "compact-python-aws", "iam"),
+    ("Python: aws, a bucket and its largest module", "compact-python-aws", "quicksight"),
+    ("Python: google, a bucket and a topic", "compact-python-google", "pubsub"),
+    ("Python: google, a bucket and its largest module", "compact-python-google", "compute"),
     ("TypeScript: generate aws", "compact-typescript", GENERATOR),
     ("TypeScript: compile aws", "compact-typescript", COMPILER),
     ("Go: generate aws", "compact-go", GENERATOR),
-    ("Go: compile aws", "compact-go", COMPILER),
+    ("Go: compile s3 and iam", "compact-go", COMPILER),
 ];
 
 /// The title, the case and the metric of each row about standing in for pulumi-aws.

@@ -174,6 +174,7 @@ impl Members<'_> {
             inputs: ObjectSpec::inputs(&arguments).unless_empty(),
             multi_argument_inputs: Vec::new(),
             outputs: ObjectSpec::outputs(&results).unless_empty().map(Returns::Object),
+            plain: None,
         };
         self.functions.insert(token, &function);
     }
@@ -216,6 +217,9 @@ impl Members<'_> {
                 Returns::Object(ObjectSpec::outputs(&fields))
             }
         };
+        // Pulumi 3.277 generates Go that does not compile for the plain form of such a function.
+        let returns_primitive = matches!(outputs, Returns::Value(TypeSpec::Primitive(_)));
+        let is_compact = self.naming.former_token(Target::Function(terraform_name)).is_some();
         let positional = if self.has_plain_signatures { arguments.as_slice() } else { &[] };
         let texts = [&function.summary, &function.description];
         let function = FunctionSpec {
@@ -226,6 +230,7 @@ impl Members<'_> {
             inputs: ObjectSpec::inputs(&arguments).unless_empty(),
             multi_argument_inputs: positional.iter().map(|argument| argument.name).collect(),
             outputs: Some(outputs),
+            plain: (returns_primitive && is_compact).then_some(false),
         };
         self.functions.insert(token, &function);
     }

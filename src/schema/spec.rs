@@ -105,6 +105,9 @@ pub struct FunctionSpec<'a> {
     pub multi_argument_inputs: Vec<&'a str>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub outputs: Option<Returns<'a>>,
+    /// If false, SDKs have only the form that takes inputs and gives an output.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub plain: Option<bool>,
 }
 
 #[derive(Serialize)]

@@ -8,7 +8,7 @@ mod sdks;
 use crate::support::*;
 
 #[test]
-fn a_yaml_stack_moves_over_with_no_change_and_its_trace_replays() {
+fn a_yaml_stack_moves_over_with_no_replacement_and_its_trace_replays() {
     let (cloud, stack) = TestCloud::with_stack(&["fw"]);
     let fw = Package::test("fw");
     let explicit = json!({"options": {"provider": "${west}"}});
@@ -29,17 +29,65 @@ fn a_yaml_stack_moves_over_with_no_change_and_its_trace_replays() {
     stack.add(&fw.compact());
     stack.env("TRESTLE_RECORD", &stack.path("recording.jsonl"));
     stack.resources(fw.compact_program(&kept));
-    stack.up().without_warnings().changed(json!({"gone": "delete"}));
+    // A provider resource holds the parameter value, which has the layout.
+    stack.up().without_warnings().changed(json!({"gone": "delete", "west": "update"}));
     objects.as_object_mut().unwrap().remove("fw_thing/gone").unwrap();
     assert_eq!(cloud.objects(), objects);
 
-    untraced(&["--recording", "recording.jsonl"]).says(" 0 different, 0 skipped");
+    untraced(&["--recording", "recording.jsonl", "--instance", "default_0_0_0"])
+        .says(" 0 different, 0 skipped");
     untraced(&["--provider", &fw.path, "--method", "check,diff"]).says(" 0 different, 0 skipped");
     let state = stack.state();
     assert_eq!(state["thing"]["type"], "fw:thing/thing:Thing");
     assert_eq!(state["other"]["type"], "fw:numeric/id:Id");
+}
+
+#[test]
+#[cfg(feature = "slow")]
+fn an_import_writes_the_new_token_and_previews_clean() {
+    let fw = Package::test("fw").compact();
+    let stack = Stack::with(&[&fw]);
+    let cloud = TestCloud::within(&stack);
+    let (token, inputs) = ("fw:thing/thing:Thing", json!({"name": "a", "rules": [{"key": "b"}]}));
+    let id = cloud.plugin(&fw).create(token, "made", inputs).id;
+
+    stack.import(&[(token, "found", &id)]).changed(json!({"found": "import"})).without_warnings();
+    let program = stack.read("imported.yaml");
+    assert!(program.contains("type: fw:thing:Thing") && program.contains("key: b"), "{program}");
+    stack.write("Main.yaml", program);
+    stack.preview_is_empty().without_warnings();
     stack.destroy();
     assert_eq!(cloud.objects(), json!({}));
+}
+
+#[test]
+#[cfg(feature = "slow")]
+fn yaml_calls_a_data_source_and_a_function_that_has_no_plain_form() {
+    let stack = Stack::with(&[&Package::test("fw").compact()]);
+    TestCloud::within(&stack).drift("fw_thing", "a", json!({"name": "a", "arn": "arn/a"}));
+    let thing =
+        json!({"function": "fw:thing:getThing", "arguments": {"name": "a"}, "return": "arn"});
+    let upper = json!({"function": "fw:functions:upper", "arguments": {"text": "a"}});
+    let outputs = json!({"arn": {"fn::invoke": thing}, "upper": {"fn::invoke": upper}});
+    stack.program(&json!({"outputs": outputs}));
+    stack.up();
+    assert_eq!(*stack.state().outputs(), json!({"arn": "arn/a", "upper": "A"}));
+}
+
+#[test]
+fn the_cli_gets_a_mapping_whose_tokens_are_in_the_schema() {
+    let (stack, fw) = (Stack::new(), Package::test("fw").compact());
+    let command = ["package", "get-mapping", "terraform", "trestle", "fw", "--"];
+    let mapping = stack.pulumi(&[&command[..], &fw.args()].concat()).ok().json();
+    assert_eq!(mapping["resources"]["fw_numeric_id"]["tok"], "fw:numeric/id:Id");
+    let schema = Plugin::unconfigured(&stack, &fw).schema();
+    for (kind, section) in
+        [("resources", "resources"), ("dataSources", "functions"), ("functions", "functions")]
+    {
+        for (name, entry) in mapping[kind].as_object().unwrap() {
+            assert!(schema[section].get(text(&entry["tok"])).is_some(), "{name}: {entry}");
+        }
+    }
 }
 
 #[test]

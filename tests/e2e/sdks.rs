@@ -119,11 +119,16 @@ fn the_typescript_example_runs() {
 }
 
 #[test]
+#[cfg(feature = "slow")]
 fn the_go_sdks_compile() {
     let sandbox = Sandbox::new();
-    for (package, folder) in packages().iter().zip(["time", "tls/v4", "raw", "fw"]) {
+    let [time, tls, raw, fw] = packages();
+    // Pulumi 3.277 generates Go that does not compile for a function that returns a string.
+    let fw = fw.flag("--exclude", "fail,join,or_default,upper");
+    let folders = ["time", "tls/v4", "raw", "fw"];
+    for (package, folder) in [time, tls, raw, fw].iter().zip(folders) {
         generate(&sandbox, package, "go", folder);
         assert!(sandbox.exists(&format!("{folder}/{}/provider.go", package.name)));
     }
-    Run::of(&mut sandbox.go_compiler()).ok();
+    Run::of(&mut sandbox.go_compiler(&folders, &["./..."])).ok();
 }

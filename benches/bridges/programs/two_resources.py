@@ -1,8 +1,26 @@
-"""Imports the SDK that the argument names, and registers two resources with Pulumi's mocks."""
+"""Imports an SDK, and registers a bucket and one more resource with Pulumi's mocks.
 
+Usage: two_resources.py PACKAGE MODULE, where MODULE has the second resource.
+"""
+
+import importlib
 import sys
 
 import pulumi
+
+# By package and module: a resource, and its required inputs.
+RESOURCES: dict[str, dict[str, tuple[str, dict[str, str]]]] = {
+    "aws": {
+        "s3": ("Bucket", {}),
+        "iam": ("Role", {"assume_role_policy": "{}"}),
+        "quicksight": ("Group", {"group_name": "readers"}),
+    },
+    "google": {
+        "storage": ("Bucket", {"location": "EU"}),
+        "pubsub": ("Topic", {}),
+        "compute": ("Network", {}),
+    },
+}
 
 registered: list[str] = []
 
@@ -16,20 +34,13 @@ class Mocks(pulumi.runtime.Mocks):
         return {}
 
 
-def use_aws() -> None:
-    import pulumi_aws as aws
-
-    aws.s3.Bucket("data")
-    aws.iam.Role("app", assume_role_policy="{}")
-
-
-def use_google() -> None:
-    import pulumi_google as google
-
-    google.storage.Bucket("data", location="EU")
-    google.compute.Network("main")
+def use(package: str, second_module: str) -> None:
+    sdk = importlib.import_module(f"pulumi_{package}")
+    for module in (next(iter(RESOURCES[package])), second_module):
+        name, inputs = RESOURCES[package][module]
+        getattr(getattr(sdk, module), name)("it", **inputs)
 
 
 pulumi.runtime.set_mocks(Mocks())
-pulumi.runtime.test({"aws": use_aws, "google": use_google}[sys.argv[1]])()
-print(*sorted(registered))
+pulumi.runtime.test(use)(*sys.argv[1:])
+print(*registered)

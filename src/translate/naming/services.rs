@@ -89,9 +89,7 @@ impl Naming {
             module.insert_str(0, &package.to_ascii_lowercase());
         }
         let mut noun = pascal_case(&rest.join("_"));
-        // If it repeated the service, it could be the whole name of another type.
-        let repeats_service = rest.first() == Some(service);
-        if repeats_service || is_version(rest) || !is_usable(&noun, RESERVED_NAMES) {
+        if needs_service(service, rest) {
             noun.insert_str(0, &pascal_case(service));
         }
         while !is_usable(&noun, RESERVED_NAMES) {
@@ -99,6 +97,15 @@ impl Naming {
         }
         (module, noun)
     }
+}
+
+/// Whether the words after the service make no name alone, or the name that the type with one
+/// `service` fewer gets by this rule.
+fn needs_service(service: &str, rest: &[&str]) -> bool {
+    let repeats = rest.iter().take_while(|word| **word == service).count();
+    (0..=repeats).map(|skipped| &rest[skipped..]).any(|words| {
+        is_version(words) || !is_usable(&pascal_case(&words.join("_")), RESERVED_NAMES)
+    })
 }
 
 fn is_usable(name: &str, reserved: &[&str]) -> bool {
@@ -131,6 +138,8 @@ mod tests {
             ("x_Dns_a-b", "dns/aB:AB"),
             ("x_vpc", "vpc/vpc:Vpc"),
             ("x_vpc_vpc", "vpc/vpcVpc:VpcVpc"),
+            ("x_vpc_vpc_rule", "vpc/vpcRule:VpcRule"),
+            ("x_vpc_vpc_object", "vpc/vpcVpcObject:VpcVpcObject"),
             ("x_pod_v2beta1", "pod/podV2beta1:PodV2beta1"),
             ("x_pod_v2_policy", "pod/v2Policy:V2Policy"),
             ("x_mfa_2step", "mfa/mfa2step:Mfa2step"),

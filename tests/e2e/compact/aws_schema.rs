@@ -1,4 +1,4 @@
-//! The compact schemas of two whole releases of aws, three years apart.
+//! The compact schemas of two whole releases of aws.
 
 use std::collections::{BTreeMap, BTreeSet};
 
@@ -38,9 +38,10 @@ fn successors<'a>(old: &'a Value, new: &'a Value) -> BTreeSet<(&'a str, &'a str)
     pairs
 }
 
-/// Each resource's token, by its default one.
+/// Each resource's token, by its default one. Actions are left out.
 fn tokens(schema: &Value) -> BTreeMap<String, &String> {
     let resources = schema["resources"].as_object().unwrap().iter();
+    let resources = resources.filter(|(_, it)| it.get("stateInputs").is_some());
     resources.map(|(token, it)| (text(&it["aliases"][0]["type"]), token)).collect()
 }
 
@@ -57,11 +58,18 @@ fn the_schema_is_small_and_its_names_outlast_a_major_release() {
 
     let pairs = successors(&old, &new);
     let types = BTreeSet::from_iter(pairs.iter().map(|(old, _)| old)).len();
-    let renamed = Vec::from_iter(pairs.iter().filter(|(old, new)| old != new));
+    assert_eq!((kept, types), (1248, 6076));
+    let renamed = pairs.iter().filter(|(old, new)| old != new);
     assert_eq!(
-        (kept, types, renamed.len()),
-        (0, 0, 0),
-        "{size} {} {renamed:#?}",
-        new["types"].as_object().unwrap().len()
+        Vec::from_iter(renamed.map(|(old, _)| old.rsplit(':').next().unwrap())),
+        [
+            // Their resources gained or changed a block of the same name.
+            "Flow_AggregationConfig",
+            "Workgroup_EncryptionConfiguration",
+            "Policy_MetricStat",
+            // The provider renamed the block.
+            "getReplicationSet_Region",
+            "ReplicationSet_Region",
+        ]
     );
 }

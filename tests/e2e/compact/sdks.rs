@@ -15,6 +15,7 @@ const AWKWARD: &[&str] = &[
     "aws_s3_object",
     "aws_vpc",
     "aws_vpc_endpoint",
+    "arn_build",
     "arn_parse",
 ];
 
@@ -61,8 +62,9 @@ fn awkward_names_can_be_used_in_python() {
     install_python(&sandbox, &awkward_packages(), "site");
     let program = [
         "import pulumi_aws as aws, pulumi_raw as raw",
-        "aws.awsconfig.ConfigConfigRule, aws.awsdefault.Vpc, aws.kendra.Index, aws.kms.Alias",
+        "aws.awsconfig.ConfigRule, aws.awsdefault.Vpc, aws.kendra.Index, aws.kms.Alias",
         "aws.lambda_.Function, aws.s3.S3Object, aws.vpc.Vpc, aws.functions.arn_parse",
+        "aws.functions.arn_build_output",
         "aws.s3.BucketLoggingArgs(bucket='a', target_bucket='b', target_prefix='')",
         "aws.s3.Bucket_LoggingArgs(target_bucket='b')",
         "raw.raw2fa.Raw2fa, raw.rawprovider.Provider, raw.rawwith.Hyphen, raw.names.RuleV2",
@@ -82,8 +84,9 @@ fn awkward_names_compile_in_typescript() {
 #[test]
 fn awkward_names_compile_in_go() {
     let sandbox = Sandbox::new();
-    for (package, folder) in awkward_packages().iter().zip(["aws/v6", "raw"]) {
+    let folders = ["aws/v6", "raw"];
+    for (package, folder) in awkward_packages().iter().zip(folders) {
         sandbox.generate_sdk(package, "go", folder);
     }
-    Run::of(&mut sandbox.go_compiler()).ok();
+    Run::of(&mut sandbox.go_compiler(&folders, &["./..."])).ok();
 }

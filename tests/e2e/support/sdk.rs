@@ -35,15 +35,19 @@ impl Sandbox {
         node
     }
 
-    /// The command that compiles every Go SDK in the work folder. They become a module with the
-    /// requirements of the CLI's, so that Pulumi's own SDK is already built.
-    pub fn go_compiler(&self) -> Command {
+    /// The command that compiles `packages` of the Go SDKs in `folders`. The SDKs become one module
+    /// with the requirements of the CLI's, so that Pulumi's own SDK is already built.
+    pub fn go_compiler(&self, folders: &[&str], packages: &[&str]) -> Command {
         const MODULE: &str = "module github.com/pulumi/pulumi-terraform-provider/sdks/go";
         let requirements = self.read(&format!("{ROOT}/tests/tools/cli/go.mod"));
         self.write("go.mod", requirements.replacen("module trestle/tools/cli", MODULE, 1));
         self.write("go.sum", self.read(&format!("{ROOT}/tests/tools/cli/go.sum")));
+        for folder in folders {
+            // Go would skip a folder that is a module of its own, and succeed.
+            fs_err::remove_file(self.path(&format!("{folder}/go.mod"))).unwrap();
+        }
         let mut go = Command::new("go");
-        go.args(["build", "./..."]).current_dir(self.path("")).env("GOPROXY", "off");
+        go.arg("build").args(packages).current_dir(self.path("")).env("GOPROXY", "off");
         go
     }
 }
