@@ -89,8 +89,11 @@ struct Replay {
     #[arg(long, value_name = "NAME")]
     instance: Option<String>,
     /// A static provider's GetMapping payload or bridge-metadata.json
-    #[arg(long, value_name = "FILE", conflicts_with = "recording")]
+    #[arg(long, value_name = "FILE")]
     mapping: Option<PathBuf>,
+    /// A table of what that provider does in code [default: the built-in one for its release]
+    #[arg(long, value_name = "FILE")]
+    table: Option<PathBuf>,
     /// Write the new replies into the trace
     #[arg(long)]
     update: bool,
@@ -162,6 +165,7 @@ fn replay(args: Replay, out: &mut dyn io::Write) -> Result<Verdict> {
         methods: args.method,
         instance: args.instance,
         mapping: args.mapping,
+        table: args.table,
         update: args.update.then_some(file),
     };
     let runtime = super::runtime()?;

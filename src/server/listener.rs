@@ -16,13 +16,26 @@ use super::status;
 /// h2 closes a connection that has more than one small unread message for each 512 bytes of this.
 const CONNECTION_WINDOW: u32 = 64 << 20;
 
-/// Serves until the future is dropped. A panic fails only its own request, and a request that the
-/// engine cancels still runs to its end.
-pub async fn serve<S>(listener: TcpListener, service: S) -> Result<(), Error>
+/// What answers gRPC requests.
+pub trait Handler:
+    Service<Request<Body>, Response = Response<Body>, Error = Infallible, Future: Send>
+    + Clone
+    + Send
+    + Sync
+    + 'static
+{
+}
+
+impl<S> Handler for S
 where
     S: Service<Request<Body>, Response = Response<Body>, Error = Infallible, Future: Send>,
     S: Clone + Send + Sync + 'static,
 {
+}
+
+/// Serves until the future is dropped. A panic fails only its own request, and a request that the
+/// engine cancels still runs to its end.
+pub async fn serve(listener: TcpListener, service: impl Handler) -> Result<(), Error> {
     let service = ServiceBuilder::new()
         .map_future(run_detached)
         .layer(CatchPanicLayer::custom(report_panic))

@@ -1,6 +1,5 @@
 //! The gRPC service that the engine talks to, and the life of the process that serves it.
 
-#[allow(dead_code)]
 mod forwarding;
 mod listener;
 mod log;
@@ -30,11 +29,12 @@ use std::{
 use anyhow::{Context, Result};
 use tokio::{net::TcpListener, sync::oneshot, time::timeout};
 
-#[allow(unused_imports)]
+use self::forwarding::Router;
 pub use self::forwarding::{Description, describe_original};
-use self::proto::resource_provider_server::ResourceProviderServer;
 pub use self::{log::Log, service::Service, serving::Serving};
 use crate::{loader::Installation, platform};
+
+type Server = proto::resource_provider_server::ResourceProviderServer<Service>;
 
 /// The engine's own limit.
 const MAX_MESSAGE_SIZE: usize = 400 << 20;
@@ -63,11 +63,27 @@ async fn run(engine_address: Option<String>) -> Result<()> {
     let is_launched_by_engine = engine_address.is_some();
     let log = Log::start(engine_address);
     tracing::follow_tf_log(&log);
-    let service = Arc::new(Service::new(Serving::new(Installation::current()?), log));
-    let server = ResourceProviderServer::from_arc(service.clone())
-        .max_decoding_message_size(MAX_MESSAGE_SIZE)
-        .max_encoding_message_size(MAX_MESSAGE_SIZE);
+    let serving = Serving::new(Installation::current()?);
+    let Some(stand_in) = serving.installation.stand_in().cloned() else {
+        let service = Arc::new(Service::new(serving, log));
+        let server = service.clone().into_server();
+        return listen(server, service.shut_down(), is_launched_by_engine).await;
+    };
+    let router = Arc::new(Router::new(stand_in, serving, log));
+    let shared = router.clone();
+    let server = tower::service_fn(move |request| {
+        let router = shared.clone();
+        async move { Ok(router.respond(request).await) }
+    });
+    listen(server, router.shut_down(), is_launched_by_engine).await
+}
 
+/// Prints the port, serves on it until the process must end, and then runs `shut_down`.
+async fn listen(
+    server: impl listener::Handler,
+    shut_down: impl Future<Output = ()>,
+    is_launched_by_engine: bool,
+) -> Result<()> {
     let interruption = platform::interruption()?;
     let listener = TcpListener::bind((Ipv4Addr::LOCALHOST, 0)).await;
     let listener = listener.context("cannot listen on 127.0.0.1")?;
@@ -82,7 +98,7 @@ async fn run(engine_address: Option<String>) -> Result<()> {
         () = engine_death(), if is_launched_by_engine => TIME_AFTER_ENGINE,
     };
     // A provider that has not exited by then is killed when this process exits.
-    timeout(time_left, service.shut_down()).await.ok();
+    timeout(time_left, shut_down).await.ok();
     Ok(())
 }
 

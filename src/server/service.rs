@@ -13,7 +13,7 @@ use tonic::{Request, Response, Status};
 use tracing::Instrument;
 
 use super::{
-    Log, Serving,
+    Log, MAX_MESSAGE_SIZE, Server, Serving,
     messages::{self, read, write},
     proto::{
         self, diff_response::DiffChanges, parameterize_request::Parameters,
@@ -24,13 +24,13 @@ use super::{
 use crate::{
     bridge::{Action, Bridge, Context, Error, Found, Page},
     loader,
-    pulumi::Urn,
+    pulumi::{Properties, Urn},
 };
 
 /// The names under which converters ask for the mapping.
 pub const MAPPING_KEYS: [&str; 2] = ["terraform", "tf"];
 /// Cancel must answer soon, even if the provider does not.
-const TIME_TO_STOP: Duration = Duration::from_secs(2);
+pub const TIME_TO_STOP: Duration = Duration::from_secs(2);
 
 type Reply<T> = Result<Response<T>, Status>;
 
@@ -42,6 +42,39 @@ pub struct Service {
 impl Service {
     pub fn new(serving: Serving, log: Log) -> Self {
         Self { serving, log }
+    }
+
+    pub(super) fn into_server(self: Arc<Self>) -> Server {
+        Server::from_arc(self)
+            .max_decoding_message_size(MAX_MESSAGE_SIZE)
+            .max_encoding_message_size(MAX_MESSAGE_SIZE)
+    }
+
+    /// The inputs to store, where an original plugin's Check has made `checked` of `given`.
+    pub(super) async fn accept_checked(
+        &self,
+        urn: &Urn,
+        given: &Properties,
+        checked: Properties,
+    ) -> Result<Properties, Error> {
+        let (bridge, context) = (self.bridge().await?, self.context(&urn.0));
+        Ok(bridge.resource(&context).await?.accept_checked(given, checked))
+    }
+
+    /// Takes note that an original plugin has checked the config.
+    pub(super) async fn accept_checked_config(&self) -> Result<(), Error> {
+        self.bridge().await.map(|bridge| bridge.accept_checked_config())
+    }
+
+    /// Checked `inputs` without the defaults that only an original plugin writes into them.
+    pub async fn without_schema_defaults(
+        &self,
+        urn: &Urn,
+        mut inputs: Properties,
+    ) -> Result<Properties, Error> {
+        let (bridge, context) = (self.bridge().await?, self.context(&urn.0));
+        bridge.resource(&context).await?.drop_schema_defaults(&mut inputs);
+        Ok(inputs)
     }
 
     pub async fn shut_down(&self) {
@@ -210,7 +243,7 @@ impl ResourceProvider for Service {
             let news = read(request.news)?;
             let check = || bridge.check_config(&context, news.clone());
             let mut inputs = bridge.with_current_schemas(check).await?;
-            if self.serving.installation.takes_parameters() {
+            if self.serving.is_parameterized() {
                 let is_stand_in = self.serving.installation.stands_in_for_go_bridge();
                 bridge.add_package_digest(&context.urn, &olds, &mut inputs, is_stand_in);
             }
@@ -219,7 +252,7 @@ impl ResourceProvider for Service {
         self.reply("CheckConfig", &context.urn, async { messages::checked(work.await) }).await
     }
 
-    /// A provider is never replaced, as that would replace all its resources.
+    /// Replacing a provider replaces all its resources, so only a static provider's table asks for it.
     async fn diff_config(
         &self,
         request: Request<proto::DiffRequest>,
@@ -229,6 +262,9 @@ impl ResourceProvider for Service {
             // The engine's own comparison uses `olds`, which stay as they are after "no change".
             let olds = read(request.olds.or(request.old_inputs))?;
             let (bridge, news) = (self.bridge().await?, read(request.news)?);
+            if let replacement @ Some(_) = bridge.provider_replacement(&olds, &news) {
+                return Ok(messages::difference(replacement));
+            }
             let base_version = self.serving.parameterization(&bridge).map(|it| it.base_version);
             let is_same = bridge.is_config_equivalent(olds, news, base_version.as_deref()).await?;
             Ok(messages::changes(if is_same {
@@ -417,6 +453,13 @@ impl ResourceProvider for Service {
             Ok(proto::CallResponse { r#return: write(&self.bridge().await?.call(&token)?) })
         };
         self.reply_without_urn("Call", work).await
+    }
+
+    async fn construct(
+        &self,
+        _: Request<proto::ConstructRequest>,
+    ) -> Reply<proto::ConstructResponse> {
+        Err(Status::unimplemented("a Terraform provider has no components"))
     }
 }
 

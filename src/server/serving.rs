@@ -8,6 +8,8 @@ use super::{Log, recording};
 use crate::{
     bridge::{self, Bridge, Error},
     loader::{self, GO_BRIDGE, Installation, Loaded, StandIn, TRESTLE},
+    mapping::Mapping,
+    quirks::Table,
     registry::Event,
     schema::Parameterization,
     settings::Settings,
@@ -17,6 +19,7 @@ use crate::{
 pub struct Serving {
     pub installation: Installation,
     settings: Settings,
+    is_static: bool,
     bridge: Mutex<Option<Arc<Bridge>>>,
 }
 
@@ -25,17 +28,33 @@ impl Serving {
         let mut settings = Settings::from_environment();
         // A secret result would fail Go programs that work with the Go bridge.
         settings.secret_results.get_or_insert(!installation.stands_in_for_go_bridge());
-        Self { installation, settings, bridge: Mutex::default() }
+        let is_static = installation.stand_in().is_some();
+        Self { installation, settings, is_static, bridge: Mutex::default() }
     }
 
-    /// Serves `loaded` with no Parameterize call, as the plugin called `name`.
-    pub fn only(loaded: Loaded, name: Option<&str>, log: &Log) -> anyhow::Result<Self> {
+    /// Serves `loaded` with no Parameterize call, as the plugin called `name`. With `original`, it
+    /// serves that static provider's package.
+    pub fn only(
+        loaded: Loaded,
+        original: Option<(Arc<Mapping>, Arc<Table>)>,
+        name: Option<&str>,
+        log: &Log,
+    ) -> anyhow::Result<Self> {
         let mut installation = Installation::current()?;
         if let Some(name) = name {
             installation.name = name.to_owned();
         }
-        let serving = Self::new(installation);
-        Ok(Self { bridge: Mutex::new(Some(serving.bridge_for(loaded, log).into())), ..serving })
+        let serving = Self { is_static: original.is_some(), ..Self::new(installation) };
+        let mut bridge = serving.bridge_for(loaded, log);
+        if let Some((mapping, table)) = original {
+            bridge = bridge.with_mapping(mapping, table);
+        }
+        Ok(Self { bridge: Mutex::new(Some(bridge.into())), ..serving })
+    }
+
+    /// Whether the package is one that Parameterize names.
+    pub fn is_parameterized(&self) -> bool {
+        self.installation.takes_parameters() && !self.is_static
     }
 
     /// The bridge, if there is one yet.
@@ -120,7 +139,7 @@ impl Serving {
 
     /// What SDKs need in order to reach `bridge` through this plugin.
     pub fn parameterization(&self, bridge: &Bridge) -> Option<Parameterization> {
-        self.installation.takes_parameters().then(|| Parameterization {
+        self.is_parameterized().then(|| Parameterization {
             base_name: self.installation.name.clone(),
             base_version: self.installation.version.clone(),
             base_download_url: self.installation.download_url(),

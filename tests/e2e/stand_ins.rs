@@ -1,4 +1,5 @@
 //! Trestle in the place of static providers.
 
+mod forwarding;
 mod installing;
 mod switching;

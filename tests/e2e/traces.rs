@@ -261,6 +261,78 @@ fn a_static_providers_trace_replays_and_can_be_updated() {
     assert_eq!(updated[3], calls[3]);
 }
 
+/// The trace of two runs and a destroy of the package `sdk`, which the stack must have a plugin for.
+fn trace_static_sdk(stack: &Stack) {
+    TestCloud::within(stack);
+    stack.env("SDK_REGION", "north");
+    record(stack);
+    for word in ["first", "second"] {
+        let properties = json!({
+            "logins": [{"key": word}], "grant": [{"key": "b"}, {"key": word}],
+            "tags": {"empty": ""}, "policy": "{}",
+        });
+        let (token, options) = ("sdk:store/thing:Thing", json!({"version": "1.0.0"}));
+        let thing = json!({"type": token, "properties": properties, "options": options});
+        stack.resources(json!({"Web": thing})).up();
+    }
+    stack.destroy();
+}
+
+fn static_sdk_flags() -> [String; 2] {
+    [
+        format!("--mapping={ROOT}/tests/go-bridge-answers/static-mapping-sdk.json"),
+        format!("--table={ROOT}/tests/tables/sdk.toml"),
+    ]
+}
+
+#[test]
+fn a_stand_ins_pair_replays_on_its_mapping_and_its_table() {
+    let stack = Stack::within(&Sandbox::new());
+    let any = json!({"$ref": "pulumi.json#/Any"});
+    let inputs =
+        Value::from_iter(["logins", "grant", "tags", "policy"].map(|it| (it, any.clone())));
+    let resources = json!({"sdk:store/thing:Thing": {"inputProperties": inputs}});
+    let schema = json!({"name": "sdk", "resources": resources}).to_string();
+    StandIn::sdk().schema(&stack.write("schema.json", schema)).install(&stack);
+    trace_static_sdk(&stack);
+    let [mapping, table] = static_sdk_flags();
+    let replay = |code, more: &[&str]| {
+        trace(&stack, code, &[&["replay", TRACE, "--recording", RECORDING], more].concat())
+    };
+    replay(0, &[&mapping, &table]).says(" 0 different, 0 skipped");
+    replay(1, &[&mapping]).says("differs at config.value.name");
+    let other = stack.write("other.toml", stack.read(&table[8..]).replace("\"sdk\"", "\"tls\""));
+    replay(2, &["--table", &other]).says("it is for tls, and not for sdk");
+}
+
+#[cfg(feature = "rival")]
+#[test]
+fn the_trace_of_a_real_static_provider_replays_with_its_mapping_and_without() {
+    let stack = Stack::within(&Sandbox::new());
+    StandIn::sdk_original().place_original(&stack);
+    trace_static_sdk(&stack);
+    let replay = |code, more: &[&str]| {
+        let (sandbox, provider) = (Sandbox::new(), Package::test("sdk").path);
+        let cloud = TestCloud::within(sandbox.env("SDK_REGION", "north"));
+        let args = ["replay", &stack.path(TRACE), "--provider", &provider, "--apply"];
+        let run = trace(&sandbox, code, &[&args, more].concat());
+        (cloud.calls("update"), run)
+    };
+    let [mapping, table] = static_sdk_flags();
+    let (updates, run) = replay(1, &[&mapping, &table, "--json"]);
+    // The original draws a set as a whole, and lists the outputs that will change.
+    let expected = ["grant", "grant[1].key", "revision"].map(|path| format!("Diff differs {path}"));
+    assert_eq!(notes(&run), expected);
+    assert_eq!(updates[0]["config"]["login"][0]["key"], "second");
+
+    // The trace shows that `logins` is a list. It cannot show what `policy` and `grant` stand for.
+    replay(1, &[]).1.says("policy");
+    let renamed = stack.read(TRACE).replace("\"policy\"", "\"value\"");
+    stack.write(TRACE, renamed.replace("\"grant\"", "\"grants\""));
+    let (updates, _) = replay(1, &[]);
+    assert_eq!(updates[0]["config"]["login"][0]["key"], "second");
+}
+
 #[test]
 fn a_null_element_in_a_static_import_is_an_empty_object_now() {
     let (moto, aws) = (Moto::start(), Package::release("aws", "5.21.0"));

@@ -142,11 +142,11 @@ fn for_each(
 fn install_into(folder: &PluginFolder, options: &Options) -> Result<StandIn> {
     ensure!(!placement::is_wrapped(folder), "`trestle wrap` made it, so Trestle serves it already");
     let chosen = sources::table(folder, options)?;
-    let mode = match chosen.source {
-        _ if options.verify => Mode::Verify,
+    let switched = match chosen.source {
         TableSource::None => Mode::OriginalChecks,
         TableSource::BuiltIn | TableSource::File => Mode::Serve,
     };
+    let mode = if options.verify { Mode::Verify } else { switched };
     let original = folder.original()?;
     ensure!(
         mode == Mode::Serve || original.is_some(),
@@ -163,7 +163,9 @@ fn install_into(folder: &PluginFolder, options: &Options) -> Result<StandIn> {
 
     let label = provider_label(&provider);
     let upstream = super::catalog::of(&label, &executable)?;
-    let survey = Survey { mapping: &mapping, table: &chosen.table, upstream: &*upstream, mode };
+    // A shadow compares the types that Trestle would serve after the switch.
+    let survey =
+        Survey { mapping: &mapping, table: &chosen.table, upstream: &*upstream, mode: switched };
     let [resources, functions] = survey.routes(declared.unwrap_or_default())?;
     let settings = survey.settings()?;
     if let Some((token, reason)) = resources.forwarded.iter().chain(&functions.forwarded).next() {

@@ -56,14 +56,12 @@ impl StandIn {
     }
 
     /// Why the resource type or function `token` is the original's, if it is.
-    #[allow(dead_code)]
     pub fn forwarding_reason(&self, token: &str) -> Option<&str> {
         let Manifest { resources, functions, .. } = &self.manifest;
         resources.forwarded.get(token).or(functions.forwarded.get(token)).map(String::as_str)
     }
 
     /// The error for a `token` that needs the original, when there is none.
-    #[allow(dead_code)]
     pub fn cannot_forward(&self, token: &str) -> String {
         let reason = self.forwarding_reason(token).map(|it| format!(" ({it})")).unwrap_or_default();
         format!(

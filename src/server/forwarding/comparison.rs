@@ -1,12 +1,14 @@
-//! Where Trestle's answer to a Check or a Diff differs from the original's, in the user's terms.
+//! Where Trestle's answer to a Check or a Diff, of a resource or of settings, differs from the original's, in the user's terms.
 
 use std::collections::{BTreeMap, BTreeSet};
 
+use bytes::Bytes;
 use itertools::Itertools;
-use tonic::Status;
+use tonic::{Code, Status};
 
 use super::message::{Call, Message};
 use crate::{
+    cty::Text,
     pulumi::{MASK, Properties, Property, PropertyPath, is_internal},
     secrecy::scrub,
     server::proto::{self, diff_response::DiffChanges, property_diff::Kind},
@@ -23,22 +25,34 @@ pub fn differences(
 ) -> Result<Vec<String>, Status> {
     let method = call.method.name();
     let accepted = |reply: Result<Message, Status>| {
+        let reply = match reply {
+            // The engine then compares the settings itself, as it does after an empty reply.
+            Err(error) if error.code() == Code::Unimplemented && method == "DiffConfig" => {
+                call.method.reply(Bytes::new())
+            }
+            reply => reply,
+        };
         let reply = reply.map_err(|error| error.message().to_owned())?;
-        let failures = reply.typed::<proto::CheckResponse>().ok().filter(|_| method != "Diff");
-        match failures.unwrap_or_default().failures.as_slice() {
+        match reply.failures().as_slice() {
             [] => Ok(reply),
-            failures => Err(failures.iter().map(|failure| &failure.reason).join("; ")),
+            failures => Err(failures.join("; ")),
         }
     };
     Ok(match (accepted(theirs), accepted(ours)) {
         (Err(_), Err(_)) => Vec::new(),
         (Ok(_), Err(problem)) => vec![format!("only Trestle fails: {problem}")],
         (Err(_), Ok(_)) => vec!["only the original fails".into()],
-        (Ok(theirs), Ok(ours)) if method == "Diff" => {
-            let [olds, news] = ["old_inputs", "news"].map(|name| call.request.properties(name));
-            let inputs_differ = olds? != news?;
-            let [theirs, ours] = [theirs.typed()?, ours.typed()?];
-            of_verdicts(&Verdict::of(&theirs, inputs_differ), &Verdict::of(&ours, inputs_differ))
+        (Ok(theirs), Ok(ours)) if method.starts_with("Diff") => {
+            let olds = if method == "Diff" { "old_inputs" } else { "olds" };
+            let [olds, news] = [olds, "news"].map(|name| call.request.properties(name));
+            let (olds, news) = (olds?, news?);
+            let [theirs, ours] =
+                [theirs.typed()?, ours.typed()?].map(|reply| Verdict::of(&reply, &olds, &news));
+            // For settings, Trestle leaves the paths to the engine.
+            if method == "DiffConfig" && theirs.step == ours.step {
+                return Ok(Vec::new());
+            }
+            of_verdicts(&theirs, &ours)
         }
         (Ok(theirs), Ok(ours)) => {
             // The engine takes the marks off settings, so any of them may be a secret.
@@ -125,15 +139,17 @@ pub struct Verdict {
     step: &'static str,
     /// The changed paths, by their top-level property.
     paths: BTreeMap<String, BTreeSet<String>>,
+    /// The top-level properties that the program gives, or gave.
+    inputs: BTreeSet<String>,
 }
 
 impl Verdict {
-    pub fn of(reply: &proto::DiffResponse, inputs_differ: bool) -> Self {
+    pub fn of(reply: &proto::DiffResponse, olds: &Properties, news: &Properties) -> Self {
         let replacing = [Kind::AddReplace, Kind::DeleteReplace, Kind::UpdateReplace];
         let replaces = !reply.replaces.is_empty()
             || reply.detailed_diff.values().any(|entry| replacing.contains(&entry.kind()));
         let changes = match reply.changes() {
-            DiffChanges::DiffUnknown => inputs_differ,
+            DiffChanges::DiffUnknown => olds != news,
             known => known == DiffChanges::DiffSome,
         };
         let step = match (changes, replaces, reply.delete_before_replace) {
@@ -152,7 +168,7 @@ impl Verdict {
             let root = root.map_or_else(|| path.clone(), |root| root.to_string());
             paths.entry(root).or_default().insert(path.clone());
         }
-        Self { step, paths }
+        Self { step, paths, inputs: olds.keys().chain(news.keys()).map(Text::to_string).collect() }
     }
 }
 
@@ -165,6 +181,8 @@ pub fn of_verdicts(theirs: &Verdict, ours: &Verdict) -> Vec<String> {
     }
     for root in theirs.paths.keys().merge(ours.paths.keys()).dedup() {
         let (paths, finding) = match (theirs.paths.get(root), ours.paths.get(root)) {
+            // The original also lists the outputs that a step will compute anew.
+            _ if is_same_step && !theirs.inputs.contains(root) => continue,
             (Some(paths), None) => (paths, "only the original sees a change"),
             (None, Some(paths)) => (paths, "only Trestle sees a change"),
             (_, Some(paths)) if !is_same_step => (paths, "both see a change"),

@@ -10,6 +10,7 @@ use prost_reflect::{
 };
 use tonic::Status;
 
+use super::transport::only;
 use crate::{
     pulumi::{Properties, Urn},
     server::{messages, status, wire::Struct},
@@ -54,6 +55,11 @@ impl Method {
     pub fn reply(&self, encoded: Bytes) -> Result<Message, Status> {
         Message::decode(self.types.output(), encoded)
     }
+
+    /// The message of a unary response.
+    pub fn only_reply(&self, replies: &[Bytes]) -> Result<Message, Status> {
+        self.reply(only(replies))
+    }
 }
 
 /// A request.
@@ -77,6 +83,7 @@ impl Call {
     pub fn token(&self) -> String {
         match self.method.name() {
             "Invoke" | "Call" => self.request.text("tok"),
+            "Construct" => self.request.text("type"),
             "List" => self.request.text("token"),
             _ => self.urn().token().to_owned(),
         }
@@ -114,6 +121,13 @@ impl Message {
     /// Does nothing if there is no such field.
     pub fn set_text(&mut self, name: &str, text: String) {
         self.0.try_set_field_by_name(name, Value::String(text)).ok();
+    }
+
+    /// The reasons for which a reply refuses its inputs.
+    pub fn failures(&self) -> Vec<String> {
+        let failures = self.0.get_field_by_name("failures");
+        let failures = failures.as_deref().and_then(Value::as_list).unwrap_or_default().iter();
+        failures.filter_map(Value::as_message).map(|it| Self(it.clone()).text("reason")).collect()
     }
 
     /// The elements of a repeated field; none if there is no such field.

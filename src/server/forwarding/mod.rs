@@ -4,11 +4,17 @@ mod comparison;
 mod description;
 mod message;
 mod original;
+mod own;
 mod plugin;
+mod router;
 mod secrets;
+mod shadow;
 mod transport;
 
 #[cfg(test)]
 mod tests;
 
-pub use self::description::{Description, describe_original};
+pub use self::{
+    description::{Description, describe_original},
+    router::Router,
+};

@@ -80,6 +80,11 @@ impl Plugin {
             answer => answer,
         }
     }
+
+    /// Kills the process, and waits until it has gone.
+    pub async fn end(&self) {
+        self.process.end(Duration::ZERO).await;
+    }
 }
 
 /// Serves what a bridged provider asks of the engine, and gives the address.

@@ -11,7 +11,7 @@ use tonic::Status;
 
 use super::message::{Call, Message, malformed};
 use crate::{
-    pulumi::{Properties, Property},
+    pulumi::{Properties, Property, Secrets},
     secrecy::scrub,
     server::status::{PARTIAL_STATE, rpc},
 };
@@ -19,7 +19,7 @@ use crate::{
 /// The request that the original gets.
 pub fn unwrapped(call: &Call) -> Result<Message, Status> {
     // The engine sends every provider the secrets in these as they are.
-    let keeps_marks = matches!(call.method.name(), "Configure" | "Call");
+    let keeps_marks = matches!(call.method.name(), "Configure" | "Call" | "Construct");
     let mut request = call.request.clone();
     for field in request.property_fields() {
         request.edit_properties(&field, |properties| {
@@ -51,6 +51,21 @@ pub fn mark_reply(call: &Call, reply: &mut Message) -> Result<(), Status> {
         })?;
     }
     scrub_failures(call, reply)
+}
+
+/// Marks the outputs of an apply that hold the text of a secret input, as `tagsAll` may. The engine
+/// does not do this, and Trestle does it for the types that it serves.
+pub fn mark_copies(call: &Call, reply: &mut Message) -> Result<(), Status> {
+    let inputs = match call.method.name() {
+        "Create" => "properties",
+        "Update" => "news",
+        _ => return Ok(()),
+    };
+    let mut given = Secrets::default();
+    given.learn(&call.request.properties(inputs)?);
+    reply.edit_properties("properties", |outputs| {
+        outputs.values_mut().for_each(|output| given.mark_copies(output));
+    })
 }
 
 /// Marks each value whose namesake in `source` holds a secret. Only objects are followed, since the
@@ -88,15 +103,23 @@ fn scrub_failures(call: &Call, reply: &mut Message) -> Result<(), Status> {
     Ok(())
 }
 
-/// The original's error, with its partial state marked and its texts scrubbed.
-pub fn guarded_error(call: &Call, error: &Status) -> Result<Status, Status> {
+/// The original's error, with its texts scrubbed and its partial state passed through `mark`.
+pub fn guarded_error(
+    error: &Status,
+    mark: impl Fn(&mut Message) -> Result<(), Status>,
+) -> Result<Status, Status> {
     let mut whole = rpc::Status::decode(error.details()).map_err(malformed)?;
     for mut detail in mem::take(&mut whole.details) {
         let name = detail.type_url.rsplit('/').next().unwrap_or_default();
         if detail.type_url == PARTIAL_STATE
             && let Some(partial) = Message::of_type(name, detail.value.clone())
         {
-            detail.value = guarded_partial_state(call, partial?)?.encode();
+            let mut partial = partial?;
+            mark(&mut partial)?;
+            for reason in partial.list_mut("reasons").iter_mut().filter_map(Value::as_string_mut) {
+                *reason = scrub(reason);
+            }
+            detail.value = partial.encode();
         } else if quotes_secret(&String::from_utf8_lossy(&detail.value)) {
             continue;
         }
@@ -104,14 +127,6 @@ pub fn guarded_error(call: &Call, error: &Status) -> Result<Status, Status> {
     }
     whole.message = scrub(&whole.message);
     Ok(Status::with_details(error.code(), scrub(error.message()), whole.encode_to_vec().into()))
-}
-
-fn guarded_partial_state(call: &Call, mut partial: Message) -> Result<Message, Status> {
-    mark_reply(call, &mut partial)?;
-    for reason in partial.list_mut("reasons").iter_mut().filter_map(Value::as_string_mut) {
-        *reason = scrub(reason);
-    }
-    Ok(partial)
 }
 
 fn quotes_secret(text: &str) -> bool {

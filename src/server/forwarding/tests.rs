@@ -149,8 +149,8 @@ fn an_error_keeps_its_code_its_partial_state_and_its_other_details() {
         Status::with_details(Code::Aborted, text, whole.encode_to_vec().into())
     };
     let theirs = error(json!("quoted-key"), "bad quoted-key", &["a hint", "cause: quoted-key"]);
-    let sent =
-        guarded_error(&create(json!({"key": secret(json!("quoted-key"))})), &theirs).unwrap();
+    let call = create(json!({"key": secret(json!("quoted-key"))}));
+    let sent = guarded_error(&theirs, |partial| mark_reply(&call, partial)).unwrap();
     let expected = error(secret(json!("quoted-key")), "bad [secret]", &["a hint"]);
     assert_eq!(
         (sent.code(), sent.message(), sent.details()),
@@ -220,11 +220,17 @@ fn diffs_are_compared_by_their_step_and_the_properties_that_they_name() {
             delete_before_replace,
             ..Default::default()
         };
-        Verdict::of(&reply, true)
+        let [olds, news] = [1, 2].map(|it| properties(json!({"rules": it, "zone": it})));
+        Verdict::of(&reply, &olds, &news)
     };
-    let whole_set = verdict(&[("rules", Kind::Update), ("__meta", Kind::Add)], true);
+    let zone = verdict(&[("zone", Kind::Update), ("rules", Kind::Update)], false);
+    let whole_set = verdict(
+        &[("rules", Kind::Update), ("__meta", Kind::Add), ("revision", Kind::Update)],
+        true,
+    );
     let one_rule = verdict(&[("rules[1]", Kind::Add)], false);
     assert_eq!(of_verdicts(&whole_set, &one_rule), [""; 0]);
+    assert_eq!(of_verdicts(&zone, &one_rule), ["zone: only the original sees a change"]);
     assert_eq!(
         of_verdicts(&verdict(&[], false), &one_rule),
         [

@@ -3,7 +3,6 @@
 use foldhash::HashSet;
 use itertools::{EitherOrBoth, Itertools};
 
-use super::dialect::element;
 use crate::{
     cty::Member,
     pulumi::{Property, PropertyPath, Segment},
@@ -140,7 +139,7 @@ impl Comparison<'_> {
                     Generates::Outputs => field.member.computed && !field.member.is_settable(),
                     Generates::Computed => field.member.computed,
                 };
-                inner.shape = &field.shape;
+                inner.shape = field.shape.as_shown();
                 inner.generator = inner.generator.or(generates.then_some(&field.member));
                 if field.member.sensitive {
                     inner.hide();
@@ -241,9 +240,17 @@ impl Place<'_> {
     }
 }
 
+/// The shape of what a collection holds.
+fn element(shape: &Shape) -> &Shape {
+    match shape {
+        Shape::List(element) | Shape::Set(element) | Shape::Map(element) => element.as_shown(),
+        _ => &Shape::Dynamic,
+    }
+}
+
 /// Whether the schema has a sensitive member below. Another bridge may not have marked it secret.
 fn holds_sensitive(shape: &Shape) -> bool {
-    match shape {
+    match shape.as_shown() {
         Shape::Object(object) | Shape::One { object, .. } => {
             object.fields.iter().any(|it| it.member.sensitive || holds_sensitive(&it.shape))
         }

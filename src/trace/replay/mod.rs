@@ -1,10 +1,10 @@
 //! Sends a trace's calls to Trestle again, and reports where the replies differ.
 
 mod compare;
-mod dialect;
 mod follow;
+mod hints;
+mod inference;
 mod instances;
-mod mapping;
 mod plugin;
 mod providers;
 mod replies;
@@ -12,21 +12,22 @@ mod step;
 mod survey;
 mod tokens;
 mod update;
+mod usage;
 
 use std::{
     collections::{BTreeMap, btree_map::Entry as Slot},
-    path::PathBuf,
+    path::{Path, PathBuf},
+    sync::Arc,
 };
 
-use anyhow::{Result, bail};
+use anyhow::{Context, Result, bail};
 use foldhash::HashSet;
 use itertools::Itertools;
 use serde_json::json;
 
 use self::{
-    dialect::Dialect, follow::Follower, instances::Instances, mapping::Mapping, plugin::Plugin,
-    providers::Provider, replies::HARMLESS, step::Step, survey::Survey, tokens::Meaning,
-    update::Update,
+    follow::Follower, hints::Hints, instances::Instances, plugin::Plugin, providers::Provider,
+    replies::HARMLESS, step::Step, survey::Survey, update::Update,
 };
 use super::{
     call::Call,
@@ -36,6 +37,7 @@ use super::{
 use crate::{
     package::Layout,
     pulumi::{PropertyPath, Urn},
+    quirks::Table,
     registry::Event,
 };
 
@@ -80,13 +82,13 @@ pub struct Options<'a> {
     pub methods: Vec<String>,
     pub instance: Option<String>,
     pub mapping: Option<PathBuf>,
+    pub table: Option<PathBuf>,
     /// The trace's path, if the new replies are to be written into it.
     pub update: Option<PathBuf>,
 }
 
 struct Replay<'a> {
     options: &'a Options<'a>,
-    mapping: &'a Mapping,
     providers: &'a [Provider],
     instances: Instances,
     /// By the number of their instance.
@@ -142,11 +144,12 @@ pub async fn replay<'a>(
     options: &'a Options<'a>,
     output: Output<'_>,
 ) -> Result<Verdict> {
-    let mapping = options.mapping.as_deref().map(Mapping::read).transpose()?.unwrap_or_default();
-    let Survey { secrets, requests, usages, packages, pinned } = Survey::of(trace, options)?;
+    let hints = options.mapping.as_deref().map(Hints::read).transpose()?.unwrap_or_default();
+    let table = options.table.as_deref().map(read_table).transpose()?;
+    let Survey { secrets, requests, shown, packages, pinned } = Survey::of(trace, options)?;
     let mut providers = Vec::new();
     for loaded in providers::load(&options.answers, &pinned)? {
-        let provider = Provider::new(loaded, &usages, &mapping).await?;
+        let provider = Provider::new(loaded, &shown, &hints, table.as_ref()).await?;
         options.config.iter().try_for_each(|(key, _)| provider.check_setting(key))?;
         providers.push(provider);
     }
@@ -161,7 +164,13 @@ pub async fn replay<'a>(
             packages.iter().join(", "),
             names().unique().join(" or "),
         );
-    } else if usages.is_empty() && !options.subjects.is_empty() {
+    } else if let Some(table) = table.filter(|table| !names().contains(&table.package)) {
+        bail!(
+            "--table: it is for {}, and not for {}",
+            table.package,
+            names().unique().join(" or ")
+        );
+    } else if shown.usages.is_empty() && !options.subjects.is_empty() {
         bail!(
             "{} has no call whose URN, name or token is {}",
             trace.name,
@@ -174,7 +183,6 @@ pub async fn replay<'a>(
     let update = options.update.as_deref().map(|path| Update::new(trace, path)).transpose()?;
     let mut replay = Replay {
         options,
-        mapping: &mapping,
         providers: &providers,
         instances: Instances::new(requests, options.instance.clone()),
         plugins: BTreeMap::new(),
@@ -193,6 +201,11 @@ pub async fn replay<'a>(
     }
     outcome?;
     replay.finish()
+}
+
+fn read_table(path: &Path) -> Result<Arc<Table>> {
+    let table = Table::parse(&fs_err::read_to_string(path)?);
+    Ok(table.with_context(|| format!("cannot use the table {}", path.display()))?.into())
 }
 
 impl Options<'_> {
@@ -263,29 +276,27 @@ impl Replay<'_> {
         if call.applies() && self.follower.was_not_created(call.text("urn"), call.text("id")) {
             return Ok(Err(Skip::NotCreated));
         }
-        let config =
-            Meaning { token: String::new(), shape: provider.config.clone(), autonamed: None };
-        let meaning = if call.is_about_config() {
-            Some(&config)
-        } else {
-            provider.meanings.get(&call.token())
+        let names = provider.names(!instance.parameters.is_null());
+        let meaning = match call.is_about_config() {
+            true => Some(&names.config),
+            false => names.by_token.get(&call.token()),
         };
         let Some(meaning) = meaning else {
             return Ok(Err(Skip::UnknownType));
         };
-        let may_be_static = instance.parameters.is_null() && !options.is_from_recording();
-        let dialect = may_be_static.then(|| Dialect::new(self.mapping));
+        let is_static = names.original.is_some();
 
         let (plugin, is_new) = match self.plugins.entry(instance.number) {
             Slot::Occupied(slot) => (slot.into_mut(), false),
-            Slot::Vacant(slot) => (slot.insert(Plugin::new(provider, call.plugin())?), true),
+            Slot::Vacant(slot) => (slot.insert(Plugin::new(provider, names, call.plugin())?), true),
         };
         // Configure a new instance whose Configure call is not in the trace, or named no package.
         if is_new
             && call.method != "Configure"
             && let Some(request) = &instance.config
         {
-            let step = Step { call: &call.configure(request), meaning: &config, dialect, options };
+            let step =
+                Step { call: &call.configure(request), meaning: &names.config, is_static, options };
             if let Err(error) = plugin.call("Configure", &step.request(&mut self.follower)).await {
                 bail!(
                     "cannot configure the provider for line {}: {}",
@@ -294,7 +305,7 @@ impl Replay<'_> {
                 );
             }
         }
-        let step = Step { call, meaning, dialect, options };
+        let step = Step { call, meaning, is_static, options };
         let sent = step.request(&mut self.follower);
         let (now, mut notes) = step.send(plugin, &sent, &mut self.follower).await?;
 

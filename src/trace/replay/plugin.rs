@@ -7,9 +7,13 @@ use base64::{Engine, prelude::BASE64_STANDARD};
 use serde_json::{Value as Json, json};
 use tonic::{Request, Status};
 
-use super::{providers::Provider, replies::Outcome};
+use super::{
+    providers::{Names, Provider},
+    replies::Outcome,
+};
 use crate::{
     loader::Loaded,
+    pulumi::Urn,
     server::{
         Log, Service, Serving,
         proto::{
@@ -32,11 +36,12 @@ struct Fields<'a>(&'a Json);
 
 impl Plugin {
     /// `name` is the one under which the engine knew the plugin.
-    pub fn new(provider: &Provider, name: Option<&str>) -> Result<Self> {
+    pub fn new(provider: &Provider, names: &Names, name: Option<&str>) -> Result<Self> {
         let loaded = Loaded { package: provider.package.clone(), origin: provider.origin.clone() };
         let (sender, log) = mpsc::channel();
         let to_us = Log::without_engine(move |line| drop(sender.send(line)));
-        Ok(Self { service: Service::new(Serving::only(loaded, name, &to_us)?, to_us), log })
+        let serving = Serving::only(loaded, names.original.clone(), name, &to_us)?;
+        Ok(Self { service: Service::new(serving, to_us), log })
     }
 
     pub async fn call(&self, method: &str, request: &Json) -> Outcome {
@@ -44,6 +49,12 @@ impl Plugin {
             self.dispatch(method, Fields(request)).await.map_err(|it| it.message().to_owned())?;
         drop_defaults(&mut reply);
         Ok(reply)
+    }
+
+    /// Nothing if the type cannot be served, which the reply to its Check says too.
+    pub async fn without_schema_defaults(&self, urn: &str, inputs: &Json) -> Option<Json> {
+        let kept = self.service.without_schema_defaults(&Urn(urn.into()), properties(inputs)).await;
+        Some(json!(kept.ok()?))
     }
 
     /// Takes what would have gone to the engine's log so far.

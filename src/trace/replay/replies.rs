@@ -1,5 +1,4 @@
-//! Says how a new reply differs from the recorded one. Both are in the form of a trace, and in
-//! Trestle's spelling.
+//! Says how a new reply differs from the recorded one. Both are in the form of a trace.
 
 use std::collections::BTreeMap;
 

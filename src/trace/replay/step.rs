@@ -6,26 +6,24 @@ use serde_json::{Value as Json, json};
 use super::{
     Options,
     compare::{Comparison, Generates, keep_wildcards, leaf_digests},
-    dialect::Dialect,
     follow::{Follower, Role},
     plugin::Plugin,
+    providers::Meaning,
     replies::{Outcome, ReplyComparison, refusal},
-    tokens::Meaning,
 };
 use crate::{
     pulumi::{Property, PropertyPath},
     trace::{
-        call::{Call, PARTS, properties, texts},
+        call::{Call, properties},
         report::Note,
     },
 };
 
 pub struct Step<'a> {
     pub call: &'a Call<'a>,
-    /// For a call about config, its token is empty.
     pub meaning: &'a Meaning,
-    /// Present if the trace may be a static provider's.
-    pub dialect: Option<Dialect<'a>>,
+    /// Whether the call went to a static provider.
+    pub is_static: bool,
     pub options: &'a Options<'a>,
 }
 
@@ -45,10 +43,8 @@ impl Step<'_> {
         for (field, role) in self.fields() {
             let replacement =
                 role.and_then(|role| follower.replacement(urn, role, &call.properties(field)));
-            match (replacement, request.get_mut(field)) {
-                (Some(replacement), Some(sent)) => *sent = json!(replacement),
-                (None, Some(sent)) => self.respell_properties(sent),
-                (_, None) => {}
+            if let Some((replacement, sent)) = replacement.zip(request.get_mut(field)) {
+                *sent = json!(replacement);
             }
             if call.is_about_config()
                 && let Some(Json::Object(config)) = request.get_mut(field)
@@ -62,18 +58,6 @@ impl Step<'_> {
             && let Some(id) = follower.id(urn, call.text("id"))
         {
             request["id"] = id.into();
-        }
-        if let Some(paths) = request.get_mut("ignoreChanges") {
-            *paths = texts(paths).map(|path| self.respell_path(path)).collect();
-        }
-        if !call.is_about_config() {
-            let (old, new) = (call.token(), &self.meaning.token);
-            let renamed = |it: &str| it.replacen(&format!("{old}::"), &format!("{new}::"), 1);
-            for (field, ours) in
-                [("urn", renamed(urn)), ("type", new.clone()), ("tok", new.clone())]
-            {
-                request.get_mut(field).into_iter().for_each(|sent| *sent = ours.as_str().into());
-            }
         }
         request
     }
@@ -124,9 +108,6 @@ impl Step<'_> {
             _ => Generates::Nothing,
         };
         let mut ignored = self.options.ignored.clone();
-        ignored.extend(self.dialect.iter().flat_map(|dialect| {
-            self.options.ignored.iter().map(|path| dialect.path(path, &self.meaning.shape))
-        }));
         if call.is_about_config() {
             let overridden = self.options.config.iter().map(|(key, _)| key.as_str().into());
             ignored.extend(overridden.map(|key| PropertyPath::default().key(&key)));
@@ -139,7 +120,13 @@ impl Step<'_> {
             Comparison { ignored: &ignored, generates, is_preview: call.is_preview(), given };
         let replies = ReplyComparison { comparison, shape: &self.meaning.shape, is_exact };
 
-        let compared = replies.compare(&self.recorded(follower), &now);
+        let mut outcomes = [self.recorded(follower), now.clone()];
+        if self.is_static {
+            for reply in outcomes.iter_mut().flatten() {
+                self.drop_conventions(plugin, reply).await;
+            }
+        }
+        let compared = replies.compare(&outcomes[0], &outcomes[1]);
         compared.generated.iter().for_each(|(recorded, now)| follower.generated(recorded, now));
         if !call.is_about_config() {
             self.follow(&now, follower);
@@ -167,7 +154,7 @@ impl Step<'_> {
         }
     }
 
-    /// The recorded outcome, in Trestle's spelling and with this run's generated values.
+    /// The recorded outcome, with this run's generated values.
     fn recorded(&self, follower: &mut Follower) -> Outcome {
         if let Some(error) = self.call.error() {
             return Err(error.to_owned());
@@ -180,21 +167,6 @@ impl Step<'_> {
             && self.call.method == "Read"
         {
             *id = followed.into();
-        }
-        for (name, field) in reply.as_object_mut().into_iter().flatten() {
-            match (name.as_str(), field) {
-                ("diffs" | "replaces", paths) => {
-                    *paths = texts(paths).map(|it| self.respell_path(it)).collect()
-                }
-                ("detailedDiff", Json::Object(entries)) => {
-                    let recorded = std::mem::take(entries).into_iter();
-                    entries.extend(recorded.map(|(path, entry)| (self.respell_path(&path), entry)));
-                }
-                (name, part) if PARTS.iter().any(|(field, _)| *field == name) => {
-                    self.respell_properties(part)
-                }
-                _ => {}
-            }
         }
         Ok(reply)
     }
@@ -218,21 +190,19 @@ impl Step<'_> {
         entry.into()
     }
 
-    fn respell_properties(&self, json: &mut Json) {
-        let (Some(dialect), Json::Object(_)) = (self.dialect, &*json) else { return };
-        let mut recorded = properties(json);
-        // In a preview, a static provider gives an empty `id` for an unknown one.
-        recorded.retain(|key, value| {
-            &**key != "id" || value.as_str() != Some("") || !self.call.is_preview()
-        });
-        let Meaning { shape, autonamed, .. } = self.meaning;
-        *json = json!(dialect.properties(recorded, shape, autonamed.as_deref()));
-    }
-
-    fn respell_path(&self, path: &str) -> String {
-        let parsed = self.dialect.zip(path.parse().ok());
-        let respelt =
-            parsed.map(|(dialect, path)| (dialect.path(&path, &self.meaning.shape), path));
-        respelt.filter(|(new, old)| new != old).map_or(path.to_owned(), |(new, _)| new.to_string())
+    /// Removes what a static provider writes into a reply and Trestle need not.
+    async fn drop_conventions(&self, plugin: &Plugin, reply: &mut Json) {
+        // In a preview, an empty `id` stands for an unknown one.
+        if let (true, Some(Json::Object(outputs))) =
+            (self.call.is_preview(), reply.get_mut("properties"))
+        {
+            outputs.retain(|key, value| key != "id" || *value != "");
+        }
+        if let ("Check", Some(inputs @ Json::Object(_))) =
+            (self.call.method, reply.get_mut("inputs"))
+            && let Some(kept) = plugin.without_schema_defaults(self.call.text("urn"), inputs).await
+        {
+            *inputs = kept;
+        }
     }
 }

@@ -6,10 +6,14 @@ use anyhow::Result;
 use base64::{Engine, prelude::BASE64_STANDARD};
 use serde_json::Value as Json;
 
-use super::{Options, instances::Requests, tokens::Usage};
+use super::{
+    Options,
+    instances::Requests,
+    usage::{Seen, Usage},
+};
 use crate::{
     package::Package,
-    pulumi::is_internal,
+    pulumi::Property,
     trace::{call::Call, reader::Source, secrets::Findings},
 };
 
@@ -17,12 +21,22 @@ use crate::{
 pub struct Survey {
     pub secrets: Findings,
     pub requests: Requests,
-    /// By token, for the calls that pass the filters.
-    pub usages: BTreeMap<String, Usage>,
+    pub shown: Shown,
     /// The names of all packages that are called.
     pub packages: BTreeSet<String>,
     /// The packages that Parameterize was given.
     pub pinned: Vec<Package>,
+}
+
+/// What the trace shows of its providers.
+#[derive(Default)]
+pub struct Shown {
+    /// By token, for the calls that pass the filters.
+    pub usages: BTreeMap<String, Usage>,
+    /// By package, the last `version` among its settings.
+    pub releases: BTreeMap<String, String>,
+    /// By package, which is empty where a call names none.
+    settings: BTreeMap<String, Seen>,
 }
 
 impl Survey {
@@ -47,26 +61,30 @@ impl Survey {
     fn add(&mut self, call: &Call, options: &Options) {
         self.packages.extend(call.package());
         self.pinned.extend(pinned(call.request).filter(|it| !self.pinned.contains(it)));
-        if call.is_about_config() || call.subject().is_empty() || !options.selects_subject(call) {
-            return;
+        if call.is_about_config() {
+            self.shown.add_settings(call);
+        } else if !call.subject().is_empty() && options.selects_subject(call) {
+            self.shown.usages.entry(call.token()).or_default().add(call);
         }
-        let usage = self.usages.entry(call.token()).or_default();
-        usage.is_function = call.method == "Invoke";
-        let keys = |json: &Json| {
-            let keys = json.as_object().into_iter().flat_map(|it| it.keys());
-            Vec::from_iter(keys.filter(|key| !is_internal(key)).cloned())
-        };
-        let (request, response) = (call.request, call.response);
-        let (inputs, state) = match call.method {
-            "Create" => (&request["properties"], &Json::Null),
-            "Check" => (&request["news"], &Json::Null),
-            "Diff" | "Update" => (&request["news"], &request["olds"]),
-            _ => (&request["args"], &request["properties"]),
-        };
-        usage.inputs.extend(keys(inputs));
-        usage
-            .outputs
-            .extend([state, &response["properties"], &response["return"]].map(keys).concat());
+    }
+}
+
+impl Shown {
+    pub fn usages_of(&self, package: &str) -> Vec<(&String, &Usage)> {
+        self.usages.iter().filter(|(token, _)| token.split(':').next() == Some(package)).collect()
+    }
+
+    pub fn settings_of(&self, package: &str) -> Vec<&Seen> {
+        [package, ""].iter().filter_map(|name| self.settings.get(*name)).collect()
+    }
+
+    fn add_settings(&mut self, call: &Call) {
+        let package = call.package().or(call.plugin().map(str::to_owned)).unwrap_or_default();
+        let settings = call.properties(if call.method == "Configure" { "args" } else { "news" });
+        if let Some(release) = settings.get("version").and_then(Property::as_str) {
+            self.releases.insert(package.clone(), release.to_owned());
+        }
+        self.settings.entry(package).or_default().add_settings(settings);
     }
 }
 

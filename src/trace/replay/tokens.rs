@@ -1,102 +1,104 @@
-//! Finds the Terraform type behind a token, which may be another bridge's.
+//! Finds the Terraform type behind a token, which may be a static provider's.
 
-use std::{collections::BTreeSet, sync::Arc};
+use std::sync::Arc;
 
 use anyhow::{Result, bail};
 use itertools::Itertools;
 
-use super::{dialect::Dialect, mapping::Mapping};
+use super::{hints::Hints, usage::Usage};
 use crate::{
     cty::{Catalog, Kind, Text},
-    translate::{Field, Naming, Shape, Target, split_token},
+    translate::{Field, Naming, Object, Target, split_token},
 };
 
-/// The top-level properties that a trace uses with one token.
-#[derive(Default)]
-pub struct Usage {
-    pub is_function: bool,
-    pub inputs: BTreeSet<String>,
-    pub outputs: BTreeSet<String>,
-}
-
-/// What a token stands for.
-pub struct Meaning {
-    /// Trestle's token.
-    pub token: String,
-    /// Dynamic where there is no schema to go by.
-    pub shape: Shape,
+/// A type that a token may stand for, in the names of one [`Naming`].
+pub struct Candidate<'a> {
+    pub target: Target<'a>,
+    /// Absent where there is no schema to go by.
+    pub object: Option<Arc<Object>>,
     /// The input that Check fills in when the program leaves it out.
     pub autonamed: Option<Text>,
 }
 
 pub struct Tokens<'a> {
-    pub catalog: Arc<dyn Catalog>,
-    pub naming: Naming,
-    pub mapping: &'a Mapping,
+    pub catalog: &'a dyn Catalog,
+    pub naming: &'a Naming,
+    pub hints: &'a Hints,
 }
 
-impl Tokens<'_> {
-    pub fn config(&self) -> Shape {
-        let schema = self.catalog.provider();
-        schema.map_or(Shape::Dynamic, |schema| Shape::Object(self.naming.config(&schema.block)))
+impl<'a> Tokens<'a> {
+    pub fn config(&self) -> Option<Arc<Object>> {
+        self.naming.settings(&self.catalog.provider().ok()?.block).ok()
+    }
+
+    /// The type that has exactly this token, if the provider has it.
+    pub fn lookup(&self, token: &str) -> Option<Candidate<'a>> {
+        let target = self.naming.lookup(token)?;
+        let name = target.terraform_name();
+        let kind = match target {
+            Target::Resource(_) => Kind::Resource,
+            Target::DataSource(_) => Kind::DataSource,
+            Target::Ephemeral(_) => Kind::Ephemeral,
+            Target::Function(_) | Target::Action(_) => {
+                return Some(Candidate { target, object: None, autonamed: None });
+            }
+        };
+        // A recording lists every type, and has the schemas only of those that were used.
+        let Ok(Some(schema)) = self.catalog.schema(kind, name) else {
+            let exists = self.catalog.names(kind).contains(&name);
+            return exists.then_some(Candidate { target, object: None, autonamed: None });
+        };
+        let (object, autonamed) = match kind {
+            Kind::Resource => {
+                let shape = self.naming.resource_at(token, &schema.block).ok()?;
+                let is_marked = |field: &&Field| field.default().is_some_and(|it| it.autonamed);
+                let field = shape.object.fields.iter().find(is_marked).or(shape.autonamed_field());
+                (shape.object.clone(), field.map(|field| field.name.clone()))
+            }
+            Kind::DataSource => (self.naming.function_at(token, &schema.block).ok()?, None),
+            _ => (self.naming.object(kind, name, &schema.block), None),
+        };
+        Some(Candidate { target, object: Some(object), autonamed })
     }
 
     /// `None` if no Terraform type matches the token, and an error if several do.
-    pub fn resolve(&self, token: &str, usage: &Usage) -> Result<Option<Meaning>> {
-        if let Some(target) = self.naming.lookup(token) {
-            return Ok(self.meaning(target).map(|it| Meaning { token: token.to_owned(), ..it }));
-        }
-        let target = |name| match usage.is_function {
-            true => Target::DataSource(name),
-            false => Target::Resource(name),
+    pub fn resolve(&self, token: &str, usage: &Usage) -> Result<Option<Candidate<'a>>> {
+        let named = |name: &str| {
+            let target =
+                if usage.is_function { Target::DataSource(name) } else { Target::Resource(name) };
+            self.lookup(self.naming.token(target)?)
         };
-        if let Some(name) = self.mapping.type_name(token) {
-            return Ok(self.meaning(target(name)));
+        if self.naming.lookup(token).is_some() {
+            return Ok(self.lookup(token));
+        }
+        if let Some(name) = self.hints.type_name(token) {
+            return Ok(named(name));
         }
         let names =
             self.catalog.names(if usage.is_function { Kind::DataSource } else { Kind::Resource });
-        let candidates = lookalikes(token, self.naming.prefix(), &names, usage.is_function);
-        let candidates =
-            candidates.into_iter().filter_map(|it| Some((it, self.meaning(target(it))?)));
-        let mut best = candidates.min_set_by_key(|(_, meaning)| self.misfits(meaning, usage));
+        let names = lookalikes(token, self.naming.prefix(), &names, usage.is_function);
+        let candidates = names.into_iter().filter_map(named);
+        let mut best = candidates.min_set_by_key(|candidate| self.misfits(candidate, usage));
         if best.len() > 1 {
             bail!(
                 "the token {token} may stand for any of {}. Say which with --mapping",
-                best.iter().map(|(name, _)| name).join(", ")
+                best.iter().map(|it| it.target.terraform_name()).join(", ")
             );
         }
-        Ok(best.pop().map(|(_, meaning)| meaning))
-    }
-
-    fn meaning(&self, target: Target) -> Option<Meaning> {
-        let name = target.terraform_name();
-        let block = |kind| Some(self.catalog.schema(kind, name).ok()??.block);
-        let object_of = |kind| block(kind).map(|block| self.naming.object(kind, name, &block));
-        let mut autonamed = None;
-        let object = match target {
-            Target::Resource(_) => block(Kind::Resource).map(|block| {
-                let shape = self.naming.resource(name, &block);
-                autonamed = shape.autonamed_field().map(|field| field.name.clone());
-                shape.object
-            }),
-            Target::DataSource(_) => object_of(Kind::DataSource),
-            Target::Ephemeral(_) => object_of(Kind::Ephemeral),
-            Target::Function(_) | Target::Action(_) => None,
-        };
-        let token = self.naming.token(target)?.to_owned();
-        Some(Meaning { token, shape: object.map_or(Shape::Dynamic, Shape::Object), autonamed })
+        Ok(best.pop())
     }
 
     /// How many properties in the trace the candidate lacks, plus its required ones that are unused.
-    fn misfits(&self, meaning: &Meaning, usage: &Usage) -> usize {
-        let Shape::Object(object) = &meaning.shape else { return usize::MAX };
-        let field = |key: &String| Dialect::new(self.mapping).field(object, key);
-        let unset = |key: &&String| field(key).is_none_or(|it| !it.member.is_settable());
-        let used = usage.inputs.iter().chain(&usage.outputs).filter_map(field).collect_vec();
-        let is_autonamed = |field: &Field| meaning.autonamed.as_ref() == Some(&field.name);
+    fn misfits(&self, candidate: &Candidate, usage: &Usage) -> usize {
+        let Some(object) = &candidate.object else { return usize::MAX };
+        let field = |key: &Text| self.hints.field(object, key);
+        let unset = |key: &&Text| field(key).is_none_or(|it| !it.member.is_settable());
+        let outputs = || usage.stored.union(&usage.returned);
+        let used = usage.inputs.iter().chain(outputs()).filter_map(field).collect_vec();
+        let is_autonamed = |field: &Field| candidate.autonamed.as_ref() == Some(&field.name);
         let required = object.fields.iter().filter(|it| it.member.required && !is_autonamed(it));
         usage.inputs.iter().filter(unset).count()
-            + usage.outputs.iter().filter(|key| field(key).is_none()).count()
+            + outputs().filter(|key| field(key).is_none()).count()
             + required.filter(|it| !used.iter().any(|used| std::ptr::eq(*used, *it))).count()
     }
 }
@@ -156,12 +158,12 @@ mod tests {
         }
     }
 
-    fn resolve(token: &str, input: &str, mapping: &Mapping) -> Result<Option<String>> {
-        let naming = Naming::new("x", &Cloud, &|_| true);
-        let tokens = Tokens { catalog: Arc::new(Cloud), naming, mapping };
+    fn resolve(token: &str, input: &str, hints: &Hints) -> Result<Option<String>> {
+        let naming = &Naming::new("x", &Cloud, &|_| true);
         let is_function = token.contains(":get");
-        let usage = Usage { is_function, inputs: [input.to_owned()].into(), ..Usage::default() };
-        Ok(tokens.resolve(token, &usage)?.map(|it| it.token.rsplit(':').next().unwrap().to_owned()))
+        let usage = Usage { is_function, inputs: [input.into()].into(), ..Usage::default() };
+        let found = Tokens { catalog: &Cloud, naming, hints }.resolve(token, &usage)?;
+        Ok(found.map(|it| naming.token(it.target).unwrap().rsplit(':').next().unwrap().to_owned()))
     }
 
     #[test]
@@ -176,7 +178,7 @@ mod tests {
             ("x:ec2/instance:Instance", "image", Some("Instance")),
             ("x:ec2/stance:Stance", "size", None),
         ] {
-            let found = resolve(token, input, &Mapping::default()).unwrap();
+            let found = resolve(token, input, &Hints::default()).unwrap();
             assert_eq!(found.as_deref(), name, "{token}");
         }
     }
@@ -184,10 +186,10 @@ mod tests {
     #[test]
     fn an_ambiguous_token_needs_a_mapping() {
         let token = "x:rds/instance:Instance";
-        let error = resolve(token, "size", &Mapping::default()).unwrap_err().to_string();
+        let error = resolve(token, "size", &Hints::default()).unwrap_err().to_string();
         assert!(error.contains("any of x_db_instance, x_instance. Say which"), "{error}");
         let mapping = json!({"resources": {"x_db_instance": {"tok": token}}}).to_string();
-        let mapping = Mapping::parse(mapping.as_bytes()).unwrap();
-        assert_eq!(resolve(token, "size", &mapping).unwrap().unwrap(), "DbInstance");
+        let hints = Hints::parse(mapping.as_bytes()).unwrap();
+        assert_eq!(resolve(token, "size", &hints).unwrap().unwrap(), "DbInstance");
     }
 }

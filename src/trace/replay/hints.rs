@@ -1,44 +1,46 @@
-//! What a statically bridged provider says about its own names.
+//! What the file after `--mapping` says about a static provider's names.
 
 use std::path::Path;
 
-use anyhow::{Context, Result, ensure};
-use base64::{Engine, prelude::BASE64_STANDARD};
+use anyhow::{Context, Result, anyhow, ensure};
 use foldhash::HashMap;
 use serde_json::Value as Json;
 
-use crate::cty::json;
+use crate::{
+    cty::json,
+    mapping,
+    translate::{Field, Object, singular, snake_case},
+};
 
 #[derive(Default)]
-pub struct Mapping {
+pub struct Hints {
     /// The Terraform name of each token.
     types: HashMap<String, String>,
     /// The Terraform names that a property's name stands for somewhere in the provider.
     properties: HashMap<String, Vec<String>>,
+    /// The file, if it is a whole mapping, with the provider's schemas.
+    payload: Option<Json>,
 }
 
-impl Mapping {
+impl Hints {
     /// Reads a GetMapping payload, a whole reply to GetMapping, or `bridge-metadata.json`.
     pub fn read(path: &Path) -> Result<Self> {
-        let text = fs_err::read_to_string(path)?;
-        let mapping = Self::parse(text.trim_start_matches('\u{feff}').as_bytes());
-        mapping.with_context(|| format!("cannot use {} as a mapping", path.display()))
+        let hints = Self::parse(&fs_err::read(path)?);
+        hints.with_context(|| format!("cannot use {} as a mapping", path.display()))
     }
 
-    pub fn parse(text: &[u8]) -> Result<Self> {
-        let json: Json = json::parse(text).map_err(|it| anyhow::anyhow!("it {}", it.problem))?;
-        if let Some(payload) = json["data"].as_str().or(json["response"]["data"].as_str()) {
-            return Self::parse(&BASE64_STANDARD.decode(payload)?);
-        }
-        let mut mapping = Self::default();
+    pub fn parse(saved: &[u8]) -> Result<Self> {
+        let text = mapping::payload(saved)?;
+        let json: Json = json::parse(&text).map_err(|it| anyhow!("it {}", it.problem))?;
+        let mut hints = Self::default();
         // The oldest part goes first, as it may be stale.
         let renames = &json["renames"];
         for (token, name) in entries(&renames["resources"]).chain(entries(&renames["functions"])) {
-            mapping.types.extend(name.as_str().map(|name| (token.clone(), name.to_owned())));
+            hints.types.extend(name.as_str().map(|name| (token.clone(), name.to_owned())));
         }
         for (property, name) in entries(&renames["renamedProperties"]).flat_map(|it| entries(it.1))
         {
-            name.as_str().inspect(|name| mapping.add_property(property, name));
+            name.as_str().inspect(|name| hints.add_property(property, name));
         }
         let aliases = &json["auto-aliasing"];
         let sections = [
@@ -50,24 +52,37 @@ impl Mapping {
         for (name, entry) in sections.into_iter().flat_map(entries) {
             let past = entry["past"].as_array().into_iter().flatten().map(|alias| &alias["name"]);
             let tokens = past.chain([&entry["current"], &entry["tok"]]).filter_map(Json::as_str);
-            mapping.types.extend(tokens.map(|token| (token.to_owned(), name.clone())));
-            mapping.add_fields(&entry["fields"]);
+            hints.types.extend(tokens.map(|token| (token.to_owned(), name.clone())));
+            hints.add_fields(&entry["fields"]);
         }
-        mapping.add_fields(&json["config"]);
+        hints.add_fields(&json["config"]);
         ensure!(
-            !mapping.types.is_empty(),
+            !hints.types.is_empty(),
             "it names no tokens. Give the output of `pulumi package get-mapping terraform NAME`, \
              or a provider's bridge-metadata.json"
         );
-        Ok(mapping)
+        hints.payload = json["provider"].is_object().then_some(json);
+        Ok(hints)
+    }
+
+    /// The whole mapping, if the file is one of `package`.
+    pub fn payload_of(&self, package: &str) -> Option<&Json> {
+        let is_its = self.types.keys().any(|token| token.split(':').next() == Some(package));
+        self.payload.as_ref().filter(|_| is_its)
     }
 
     pub fn type_name(&self, token: &str) -> Option<&str> {
         self.types.get(token).map(String::as_str)
     }
 
-    pub fn terraform_names(&self, property: &str) -> &[String] {
-        self.properties.get(property).map_or(&[], Vec::as_slice)
+    /// The field that a static provider calls `key`. Its plurals may differ from ours.
+    pub fn field<'o>(&self, object: &'o Object, key: &str) -> Option<&'o Field> {
+        object.by_name(key).or_else(|| {
+            let spelt = snake_case(key);
+            let guesses = [spelt.clone(), singular(&spelt)];
+            let mut names = self.properties.get(key).into_iter().flatten().chain(&guesses);
+            names.find_map(|name| object.by_terraform_name(name))
+        })
     }
 
     fn add_fields(&mut self, fields: &Json) {
@@ -93,6 +108,7 @@ fn entries(json: &Json) -> impl Iterator<Item = (&String, &Json)> {
 
 #[cfg(test)]
 mod tests {
+    use base64::{Engine, prelude::BASE64_STANDARD};
     use serde_json::json;
 
     use super::*;
@@ -108,10 +124,10 @@ mod tests {
             json!({"auto-aliasing": {"resources": {"x_db": history}}, "renames": renames}),
             payload,
         ] {
-            let mapping = Mapping::parse(form.to_string().as_bytes()).unwrap();
-            assert_eq!(mapping.type_name("x:rds/a:A"), Some("x_db"), "{form}");
-            assert_eq!(mapping.terraform_names("fn"), ["lambda"], "{form}");
+            let hints = Hints::parse(form.to_string().as_bytes()).unwrap();
+            assert_eq!(hints.type_name("x:rds/a:A"), Some("x_db"), "{form}");
+            assert_eq!(hints.properties["fn"], ["lambda"], "{form}");
         }
-        assert!(Mapping::parse(b"{}").is_err_and(|it| it.to_string().contains("names no tokens")));
+        assert!(Hints::parse(b"{}").is_err_and(|it| it.to_string().contains("names no tokens")));
     }
 }
