@@ -6,6 +6,7 @@ mod bridge;
 mod cli;
 mod cty;
 mod diff;
+mod docs;
 mod ignore;
 #[cfg(feature = "internals")]
 #[doc(hidden)]

@@ -27,10 +27,17 @@ mod selection;
 mod stack;
 mod state_file;
 mod survey;
-mod yaml;
+pub mod yaml;
 mod yaml_file;
 
 pub use self::{
-    address::Address, commit::commit, packages::Override, plan::Event, request::Request,
-    state_file::StateFile, survey::survey,
+    address::Address,
+    commit::commit,
+    packages::Override,
+    plan::Event,
+    program::{Declaration, Expression},
+    project::Project,
+    request::Request,
+    state_file::StateFile,
+    survey::survey,
 };

@@ -29,6 +29,22 @@ pub fn resources(declarations: &[Declaration], margin: &str) -> String {
     text
 }
 
+/// An entry of a `variables` section that calls a function, each line starting with `margin`.
+pub fn invocation(
+    variable: &str,
+    token: &str,
+    arguments: &BTreeMap<Text, Expression>,
+    margin: &str,
+) -> String {
+    let mut call = vec![("function".into(), Node::Scalar(quoted(token)))];
+    if !arguments.is_empty() {
+        call.push(("arguments".into(), Node::Map(entries(arguments))));
+    }
+    let mut text = format!("{margin}{variable}:");
+    write(&Node::Map(vec![("fn::invoke".into(), Node::Map(call))]), margin, &mut text);
+    text
+}
+
 /// Whether the YAML host would take this config value for a number, a boolean or JSON. It does so
 /// whatever type the program declares.
 pub fn host_would_parse(text: &str) -> bool {
@@ -54,7 +70,7 @@ fn resource(declaration: &Declaration) -> Node {
     ];
     let members = [
         Some(("type".into(), Node::Scalar(quoted(token)))),
-        Some(("name".into(), Node::Scalar(quoted(name)))),
+        (*name != declaration.variable).then(|| ("name".into(), Node::Scalar(quoted(name)))),
         section("properties", entries(inputs)),
         section("options", options.into_iter().flatten().collect()),
     ];

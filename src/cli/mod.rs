@@ -4,6 +4,7 @@ mod adopt;
 mod catalog;
 mod completions;
 mod earlier_versions;
+mod explain;
 mod files;
 mod install;
 mod lock;
@@ -40,6 +41,7 @@ enum Command {
     Status(status::Args),
     Wrap(wrap::Args),
     Adopt(adopt::Args),
+    Explain(explain::Args),
     Providers(providers::Args),
     Trace(trace::Args),
     Completions(completions::Args),
@@ -87,6 +89,7 @@ fn dispatch() -> Result<ExitCode> {
         Command::Status(args) => return status::run(args),
         Command::Wrap(args) => wrap::run(args)?,
         Command::Adopt(args) => adopt::run(args)?,
+        Command::Explain(args) => explain::run(args)?,
         Command::Providers(args) => providers::run(args)?,
         Command::Trace(args) => return Ok(trace::run(args)),
         Command::Completions(args) => completions::run(args)?,

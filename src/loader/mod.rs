@@ -1,5 +1,6 @@
 //! Turns arguments, a parameter value or a manifest into a provider to launch. All I/O is blocking.
 
+mod checkout;
 mod download;
 mod installation;
 mod local;
@@ -48,6 +49,13 @@ pub enum Error {
 /// project's lock file is obeyed, and not changed.
 pub fn from_arguments(args: &[String], events: &dyn Fn(Event)) -> Result<Loaded, Error> {
     let arguments = Arguments::parse(args)?;
+    let mut loaded = find(&arguments, events)?;
+    let pages = arguments.checkout().and_then(|path| checkout::read(path, events));
+    loaded.package.pages = pages.map(Into::into);
+    Ok(loaded)
+}
+
+fn find(arguments: &Arguments, events: &dyn Fn(Event)) -> Result<Loaded, Error> {
     if !arguments.is_local() {
         let address = arguments.source.parse::<Address>()?.to_string();
         let source = Source::Remote { address, checksums: Vec::new() };
@@ -56,7 +64,7 @@ pub fn from_arguments(args: &[String], events: &dyn Fn(Event)) -> Result<Loaded,
             return Ok(Loaded { package, origin });
         }
     }
-    let (package, executable) = pin(&arguments, |wanted| match Project::current() {
+    let (package, executable) = pin(arguments, |wanted| match Project::current() {
         Some(project) => Pins::read(project, wanted, events)?.install(events),
         None => Ok(registry::resolve(&wanted.address, &wanted.constraint, events)?),
     })?;

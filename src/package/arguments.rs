@@ -1,6 +1,7 @@
 //! The arguments of `pulumi package add trestle`, which are compatible with the Go bridge's.
 
 use std::collections::BTreeSet;
+use std::path::Path;
 
 use clap::Parser;
 
@@ -31,6 +32,8 @@ pub struct Arguments {
     /// How the SDK is arranged
     #[arg(long, value_enum, default_value_t, ignore_case = true)]
     layout: Layout,
+    #[arg(skip)]
+    checkout: Option<String>,
 }
 
 #[derive(Parser)]
@@ -38,20 +41,22 @@ pub struct Arguments {
 struct CommandLine {
     #[command(flatten)]
     arguments: Arguments,
-    // The Go bridge's documentation flags. A project file may hold them, so they are accepted and ignored.
+    /// A checkout of the provider, whose Markdown docs fill the descriptions
+    #[arg(long = "upstreamRepoPath", value_name = "DIR")]
+    upstream_repo_path: Option<String>,
+    // The Go bridge's other documentation flags. A project file may hold them, so they are accepted and ignored.
     #[arg(long = "fullDocs", hide = true, num_args = 0..=1, require_equals = true)]
     _full_docs: Option<Option<String>>,
-    #[arg(long = "upstreamRepoPath", hide = true)]
-    _upstream_repo_path: Option<String>,
     #[arg(long = "indexDocOutDir", hide = true)]
     _index_doc_out_dir: Option<String>,
 }
 
 impl Arguments {
     pub fn parse(words: &[String]) -> Result<Self, Error> {
-        CommandLine::try_parse_from(words).map(|line| line.arguments).map_err(|error| {
+        let line = CommandLine::try_parse_from(words).map_err(|error| {
             Error(error.to_string().trim_start_matches("error: ").trim_end().to_owned())
-        })
+        })?;
+        Ok(Self { checkout: line.upstream_repo_path, ..line.arguments })
     }
 
     /// Whether the source is a path rather than an address.
@@ -62,6 +67,11 @@ impl Arguments {
     /// The package's name, if one was chosen.
     pub fn name(&self) -> Option<&str> {
         self.name.as_deref().filter(|name| !name.is_empty())
+    }
+
+    /// The folder of `--upstreamRepoPath`.
+    pub fn checkout(&self) -> Option<&Path> {
+        self.checkout.as_deref().filter(|path| !path.is_empty()).map(Path::new)
     }
 
     /// The package that these arguments ask for, once the provider has been found.
@@ -87,7 +97,16 @@ impl Arguments {
             )));
         }
         let (deletes_first, layout) = (self.delete_before_replace, self.layout);
-        Ok(Package { name, version, source, deletes_first, layout, includes, excludes })
+        Ok(Package {
+            name,
+            version,
+            source,
+            deletes_first,
+            layout,
+            pages: None,
+            includes,
+            excludes,
+        })
     }
 }
 
@@ -134,7 +153,7 @@ mod tests {
     }
 
     #[test]
-    fn documentation_flags_change_nothing() {
+    fn documentation_flags_are_not_stored() {
         let path = "./terraform-provider-x";
         for flags in [&["--fullDocs"][..], &["--fullDocs=true"], &["--upstreamRepoPath", "."]] {
             assert_eq!(package(&[flags, &[path]].concat()).unwrap(), package(&[path]).unwrap());

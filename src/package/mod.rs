@@ -9,11 +9,13 @@ mod manifest;
 mod value;
 
 use std::collections::BTreeSet;
+use std::sync::Arc;
 
 pub use self::arguments::Arguments;
 pub use self::file_name::FileName;
 pub use self::layout::Layout;
 pub use self::manifest::Manifest;
+use crate::docs::{Docs, Pages, Site};
 
 /// The version given to a provider whose own version is not known.
 pub const UNKNOWN_VERSION: &str = "0.0.0";
@@ -28,6 +30,8 @@ pub struct Package {
     /// Whether every replacement deletes the old object before it creates the new one.
     pub deletes_first: bool,
     pub layout: Layout,
+    /// Those of `--upstreamRepoPath`. They only describe the package, so nothing of them is stored.
+    pub pages: Option<Arc<Pages>>,
     includes: BTreeSet<String>,
     excludes: BTreeSet<String>,
 }
@@ -72,6 +76,15 @@ impl Package {
             Source::Remote { address, .. } => address.rsplit('/').nth(1).map(str::to_owned),
             Source::Local { .. } => None,
         }
+    }
+
+    pub fn docs(&self) -> Docs {
+        let version = Some(&*self.version).filter(|version| *version != UNKNOWN_VERSION);
+        let site = match &self.source {
+            Source::Remote { address, .. } => Site::of(address, version),
+            Source::Local { .. } => None,
+        };
+        Docs { site, pages: self.pages.clone() }
     }
 
     /// Where the public registries require a provider's code to be.

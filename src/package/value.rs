@@ -115,6 +115,7 @@ impl Package {
             source,
             deletes_first: delete_before_replace,
             layout,
+            pages: None,
             includes: stored.includes.unwrap_or_default(),
             excludes: stored.excludes.unwrap_or_default(),
         })

@@ -4,6 +4,7 @@ use base64::prelude::{BASE64_STANDARD, Engine};
 use serde_json::json;
 
 use super::document::Document;
+use crate::docs::Docs;
 
 #[derive(Clone, Debug)]
 pub struct Header {
@@ -11,6 +12,7 @@ pub struct Header {
     pub version: String,
     pub publisher: Option<String>,
     pub repository: Option<String>,
+    pub docs: Docs,
     /// Absent where the package is a plugin of its own.
     pub parameterization: Option<Parameterization>,
     /// For a resource type, the attribute that is declared to take an asset as well as a string.

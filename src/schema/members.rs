@@ -1,5 +1,7 @@
 //! How each thing that a provider declares is described in the package schema.
 
+use std::sync::Arc;
+
 use itertools::Itertools;
 use serde_json::json;
 
@@ -14,6 +16,7 @@ use super::{
 };
 use crate::{
     cty::{Block, Function, Kind, Parameter},
+    docs::{Described, Describer},
     translate::{Naming, Shape, TRIGGERS, Target, capitalized, split_token},
 };
 
@@ -39,11 +42,14 @@ const RESULT: Property = Property {
     presence: Presence { is_input: false, required_input: false, required_output: true },
 };
 
+pub const ABOUT_TRIGGERS: &str =
+    "Any value. The action runs again when this changes, as it does for its other inputs.";
+
 /// What an action takes beside its own settings.
 const ACTION_TRIGGERS: Property = Property {
     name: TRIGGERS,
     ty: TypeSpec::Any,
-    description: "Any value. The action runs again when this changes, as it does for its other inputs.",
+    description: ABOUT_TRIGGERS,
     deprecation_message: None,
     secret: false,
     language: None,
@@ -53,6 +59,7 @@ const ACTION_TRIGGERS: Property = Property {
 /// The sections of the package schema that is being written.
 pub struct Members<'a> {
     pub naming: &'a Naming,
+    pub describer: Describer<'a>,
     pub types: Types<'a>,
     pub resources: Document,
     pub functions: Document,
@@ -65,7 +72,7 @@ pub struct Members<'a> {
 impl Members<'_> {
     /// Writes the provider's config to `schema`, as stack config and as the provider resource.
     pub fn provider(&mut self, schema: &mut Document, block: &Block) {
-        let object = self.naming.config(block);
+        let Described { summary, object } = self.describer.provider(&block.description);
         let all = self.types.properties("", &object, |_| Usage::Config);
         let variables = Properties::all(&all);
         schema.insert("config", &ConfigSpec { required: variables.required_outputs(), variables });
@@ -76,7 +83,7 @@ impl Members<'_> {
         let outputs = Properties(inputs.0.iter().copied().filter(|it| it.name != "id").collect());
         let method = config_method_token(self.naming.package());
         let provider = ResourceSpec {
-            notes: notes(block),
+            notes: self.notes(None, &summary, &block.deprecation),
             required: outputs.required_inputs(),
             properties: outputs,
             required_inputs: inputs.required_inputs(),
@@ -99,7 +106,10 @@ impl Members<'_> {
         query: Option<&Block>,
     ) {
         let shape = self.naming.resource(terraform_name, block);
-        let mut all = self.types.properties(name_in(token), &shape.object, |_| Usage::Resource);
+        let target = Target::Resource(terraform_name);
+        let Described { summary, object } =
+            self.describer.member(target, &block.description, &shape.object);
+        let mut all = self.types.properties(name_in(token), &object, |_| Usage::Resource);
         all.retain(|property| property.name != "id");
         if let Some(autonamed) = shape.autonamed_field()
             && let Some(name) = all.iter_mut().find(|property| property.name == autonamed.name)
@@ -107,7 +117,7 @@ impl Members<'_> {
             name.presence =
                 Presence { is_input: true, required_input: false, required_output: true };
         }
-        let former_token = self.naming.former_token(Target::Resource(terraform_name));
+        let former_token = self.naming.former_token(target);
         if former_token.is_some() {
             rename_for_csharp(&mut all, name_in(token));
         }
@@ -122,7 +132,7 @@ impl Members<'_> {
         let (inputs, outputs) = (Properties::inputs(&all), Properties::all(&all));
         let inputs = inputs.replacing(widened.as_ref());
         let resource = ResourceSpec {
-            notes: notes(block),
+            notes: self.notes(Some(target), &summary, &block.deprecation),
             required: outputs.required_outputs(),
             properties: outputs,
             required_inputs: inputs.required_inputs(),
@@ -137,13 +147,15 @@ impl Members<'_> {
 
     /// A resource with no outputs.
     pub fn action(&mut self, token: &str, terraform_name: &str, block: &Block) {
-        let object = self.naming.action(block);
+        let target = Target::Action(terraform_name);
+        let Described { summary, object } =
+            self.describer.member(target, &block.description, &self.naming.action(block));
         let mut all = self.types.properties(name_in(token), &object, |_| Usage::Input);
         all.push(ACTION_TRIGGERS);
         let former_token = self.naming.former_token(Target::Action(terraform_name));
         let inputs = Properties::inputs(&all);
         let action = ResourceSpec {
-            notes: notes(block),
+            notes: self.notes(Some(target), &summary, &block.deprecation),
             required: Vec::new(),
             properties: Properties(Vec::new()),
             required_inputs: inputs.required_inputs(),
@@ -159,7 +171,11 @@ impl Members<'_> {
     /// A data source or an ephemeral resource. Every result of an ephemeral resource is secret.
     pub fn lookup(&mut self, token: &str, kind: Kind, terraform_name: &str, block: &Block) {
         let is_ephemeral = kind == Kind::Ephemeral;
+        let target =
+            if is_ephemeral { Target::Ephemeral } else { Target::DataSource }(terraform_name);
         let object = self.naming.object(kind, terraform_name, block);
+        let Described { summary, object } =
+            self.describer.member(target, &block.description, &object);
         let arguments = self.types.properties(name_in(token), &object, |field| {
             if field.member.is_settable() { Usage::Argument } else { Usage::Result }
         });
@@ -170,7 +186,7 @@ impl Members<'_> {
             results.push(PLACEHOLDER_ID);
         }
         let function = FunctionSpec {
-            notes: notes(block),
+            notes: self.notes(Some(target), &summary, &block.deprecation),
             inputs: ObjectSpec::inputs(&arguments).unless_empty(),
             multi_argument_inputs: Vec::new(),
             outputs: ObjectSpec::outputs(&results).unless_empty().map(Returns::Object),
@@ -181,12 +197,9 @@ impl Members<'_> {
 
     pub fn function(&mut self, token: &str, terraform_name: &str, function: &Function) {
         let (name, shape) = (name_in(token), self.naming.function(terraform_name, function));
-        // In the SDKs the arguments are positional, so no required one may follow an optional one.
-        let required = function.parameters.iter().rposition(|parameter| !parameter.allows_null);
-        let variadic = (shape.variadic.as_ref())
-            .map(|(name, element)| (name.clone(), Shape::List(element.clone().into())));
+        let (shapes, required) = (shape.arguments().collect_vec(), required_parameters(function));
         let declared = function.parameters.iter().chain(&function.variadic);
-        let arguments = (shape.parameters.iter().chain(&variadic).zip(declared).enumerate())
+        let arguments = (shapes.iter().zip(declared).enumerate())
             .map(|(position, ((argument, shape), Parameter { description, .. }))| Property {
                 name: argument,
                 ty: self.types.of(shape, name, argument, Usage::Signature),
@@ -196,7 +209,7 @@ impl Members<'_> {
                 language: None,
                 presence: Presence {
                     is_input: true,
-                    required_input: Some(position) <= required,
+                    required_input: position < required,
                     required_output: false,
                 },
             })
@@ -221,12 +234,11 @@ impl Members<'_> {
         let returns_primitive = matches!(outputs, Returns::Value(TypeSpec::Primitive(_)));
         let is_compact = self.naming.former_token(Target::Function(terraform_name)).is_some();
         let positional = if self.has_plain_signatures { arguments.as_slice() } else { &[] };
-        let texts = [&function.summary, &function.description];
+        let target = Target::Function(terraform_name);
+        let summary =
+            self.describer.member(target, &function_summary(function), &Arc::default()).summary;
         let function = FunctionSpec {
-            notes: Notes {
-                description: &texts.iter().filter(|text| !text.is_empty()).dedup().join("\n\n"),
-                deprecation_message: deprecation_message(function.deprecation.as_deref()),
-            },
+            notes: self.notes(Some(target), &summary, &function.deprecation),
             inputs: ObjectSpec::inputs(&arguments).unless_empty(),
             multi_argument_inputs: positional.iter().map(|argument| argument.name).collect(),
             outputs: Some(outputs),
@@ -234,6 +246,30 @@ impl Members<'_> {
         };
         self.functions.insert(token, &function);
     }
+
+    /// With no `target`, they are the provider's.
+    fn notes<'n>(
+        &self,
+        target: Option<Target>,
+        summary: &str,
+        deprecation: &'n Option<String>,
+    ) -> Notes<'n> {
+        Notes {
+            description: self.describer.with_terraform_name(summary, target),
+            deprecation_message: deprecation_message(deprecation.as_deref()),
+        }
+    }
+}
+
+/// In the SDKs a function's arguments are positional, so no required one may follow an optional one.
+pub fn required_parameters(function: &Function) -> usize {
+    let last = function.parameters.iter().rposition(|parameter| !parameter.allows_null);
+    last.map_or(0, |position| position + 1)
+}
+
+pub fn function_summary(function: &Function) -> String {
+    let texts = [&function.summary, &function.description];
+    texts.iter().filter(|text| !text.is_empty()).dedup().join("\n\n")
 }
 
 fn name_in(token: &str) -> &str {
@@ -249,13 +285,6 @@ fn rename_for_csharp(properties: &mut [Property], class: &str) {
         name += "Value";
     }
     properties[position].language = Some(json!({"csharp": {"name": name}}));
-}
-
-fn notes(block: &Block) -> Notes<'_> {
-    Notes {
-        description: &block.description,
-        deprecation_message: deprecation_message(block.deprecation.as_deref()),
-    }
 }
 
 fn config_method() -> serde_json::Value {

@@ -17,12 +17,13 @@ mod tests;
 
 pub use header::{Header, Parameterization};
 pub use mapping::mapping;
+pub use members::{ABOUT_TRIGGERS, function_summary, required_parameters};
 pub use package::{config_method_token, package};
 
 use crate::cty::Fault;
 
 /// Unwraps the catalog's answer for a name that it lists, which must therefore have a definition.
-fn declared<T>(answer: Result<Option<T>, Fault>, terraform_name: &str) -> Result<T, Fault> {
+pub fn declared<T>(answer: Result<Option<T>, Fault>, terraform_name: &str) -> Result<T, Fault> {
     let definition = answer.and_then(|found| found.ok_or_else(|| Fault::new("has no schema")));
     definition.map_err(|fault| fault.under(terraform_name))
 }

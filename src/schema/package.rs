@@ -7,13 +7,16 @@ use itertools::Itertools;
 use super::{Header, declared, document::Document, members::Members, types::Types};
 use crate::{
     cty::{Catalog, Fault, Kind},
+    docs::Describer,
     translate::{Naming, Target},
 };
 
 /// The package schema, as JSON, of everything that has a token in `naming`.
 pub fn package(header: &Header, naming: &Naming, catalog: &dyn Catalog) -> Result<String, Fault> {
+    let config = catalog.provider()?.block;
     let mut members = Members {
         naming,
+        describer: Describer::new(&header.docs, naming, naming.config(&config)),
         types: Types::new(naming),
         resources: Document::new(),
         functions: Document::new(),
@@ -22,7 +25,7 @@ pub fn package(header: &Header, naming: &Naming, catalog: &dyn Catalog) -> Resul
     };
     let mut rest = Document::new();
     header.write(&mut rest);
-    members.provider(&mut rest, &catalog.provider()?.block);
+    members.provider(&mut rest, &config);
     for (token, target) in naming.tokens().sorted_by_cached_key(precedence) {
         let name = target.terraform_name();
         let block = |kind| declared(catalog.schema(kind, name), name).map(|schema| schema.block);

@@ -4,6 +4,8 @@ use std::ops::Not;
 
 use serde::{Serialize, Serializer, ser::SerializeMap};
 
+use crate::docs::safe_in_comments;
+
 #[derive(Clone, Hash)]
 pub enum TypeSpec {
     Primitive(&'static str),
@@ -22,7 +24,7 @@ pub struct Property<'a> {
     pub name: &'a str,
     #[serde(flatten)]
     pub ty: TypeSpec,
-    #[serde(skip_serializing_if = "str::is_empty")]
+    #[serde(skip_serializing_if = "str::is_empty", serialize_with = "comment")]
     pub description: &'a str,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub deprecation_message: Option<&'a str>,
@@ -127,10 +129,14 @@ pub struct ConfigSpec<'a> {
 #[derive(Serialize)]
 #[serde(rename_all = "camelCase")]
 pub struct Notes<'a> {
-    #[serde(skip_serializing_if = "str::is_empty")]
-    pub description: &'a str,
+    #[serde(serialize_with = "comment")]
+    pub description: String,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub deprecation_message: Option<&'a str>,
+}
+
+fn comment<S: Serializer>(text: &str, serializer: S) -> Result<S::Ok, S::Error> {
+    serializer.serialize_str(&safe_in_comments(text))
 }
 
 /// Pulumi takes an empty message to mean that nothing is deprecated.

@@ -1,4 +1,5 @@
 mod compact;
+mod descriptions;
 
 use std::{collections::BTreeMap, sync::Arc};
 
@@ -68,6 +69,7 @@ fn header() -> Header {
         version: "3.1.0".into(),
         publisher: None,
         repository: None,
+        docs: Default::default(),
         parameterization: Some(Parameterization {
             base_name: "trestle".into(),
             base_version: "1.0.0".into(),
@@ -193,7 +195,7 @@ fn a_function_takes_its_arguments_in_order() {
     assert_eq!(
         schema["functions"]["x:index/joinAll:joinAll"],
         json!({
-            "description": "Joins.\n\nIn order.",
+            "description": "Joins.\n\nIn order.\n\nTerraform function: `join_all`",
             "deprecationMessage": "Deprecated",
             "inputs": {
                 "type": "object",

@@ -17,9 +17,7 @@ pub fn accept_python_arguments(arguments: &mut Properties, object: &Object) {
 
 /// Like [`accept_python_arguments`], for a function that the provider defines.
 pub fn accept_python_parameters(arguments: &mut Properties, function: &FunctionShape) {
-    let variadic = (function.variadic.iter())
-        .map(|(name, element)| (name.clone(), Shape::List(element.clone().into())));
-    for (name, shape) in function.parameters.iter().cloned().chain(variadic) {
+    for (name, shape) in function.arguments() {
         if let Some(argument) = arguments.get_mut(&name) {
             accept_python_names(argument, &shape);
         }

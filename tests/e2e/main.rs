@@ -12,6 +12,7 @@ mod aws_stack;
 mod bad_input;
 mod cache;
 mod compact;
+mod explain;
 mod extras;
 mod failures;
 mod framework_sets;

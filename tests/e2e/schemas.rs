@@ -103,7 +103,10 @@ fn descriptions_are_the_providers() {
             &proxy["attributes"]["url"],
         ),
     ] {
-        assert_eq!(text(&ours["description"]), text(&theirs["description"]));
+        let ours = text(&ours["description"]);
+        // A resource's or function's ends with its Terraform name.
+        let own = ours.split("\n\nTerraform ").next().unwrap();
+        assert_eq!(own.trim_end(), text(&theirs["description"]).trim_end());
     }
 }
 

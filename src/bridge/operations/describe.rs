@@ -57,6 +57,7 @@ impl Bridge {
             version: self.package.version.clone(),
             publisher: self.package.publisher(),
             repository: self.package.repository(),
+            docs: self.package.docs(),
             parameterization,
             asset_input: if is_go_bridge { |_| None } else { quirks::asset_input },
         }

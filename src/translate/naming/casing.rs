@@ -84,7 +84,7 @@ pub(super) fn snake_case_identifier(name: &str) -> String {
 
 /// A property's name in a Python SDK, without the underscore that follows a keyword. Unlike in
 /// [`snake_case`], adjacent capitals are one word, though the last may start the next.
-pub(super) fn python_name(name: &str) -> String {
+pub fn python_name(name: &str) -> String {
     let letters: Vec<_> =
         name.chars().map(|letter| if letter.is_alphanumeric() { letter } else { '_' }).collect();
     let mut python = String::from(if name.starts_with(char::is_numeric) { "_" } else { "" });

@@ -42,6 +42,13 @@ impl FunctionShape {
             result,
         }
     }
+
+    /// The parameters, and then the variadic one as an array.
+    pub fn arguments(&self) -> impl Iterator<Item = (Text, Shape)> {
+        let variadic = (self.variadic.iter())
+            .map(|(name, element)| (name.clone(), Shape::List(element.clone().into())));
+        self.parameters.iter().cloned().chain(variadic)
+    }
 }
 
 #[cfg(test)]

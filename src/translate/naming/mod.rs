@@ -7,6 +7,7 @@ mod autoname;
 mod casing;
 mod function;
 mod inflector;
+mod inside;
 mod mapped;
 mod overrides;
 mod reserved;
@@ -16,7 +17,7 @@ mod tokens;
 
 pub use action::TRIGGERS;
 pub use autoname::*;
-pub use casing::{capitalized, pascal_case, snake_case};
+pub use casing::{capitalized, pascal_case, python_name, snake_case};
 pub use function::FunctionShape;
 pub use inflector::singular;
 pub use mapped::{Patch, Patches};

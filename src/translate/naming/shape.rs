@@ -52,7 +52,7 @@ pub enum Scalar {
     Bool,
 }
 
-#[derive(Debug, Default)]
+#[derive(Clone, Debug, Default)]
 pub struct Object {
     /// Sorted by Terraform name, like the members of a value.
     pub fields: Vec<Field>,
@@ -62,7 +62,7 @@ pub struct Object {
     foreign: Vec<Text>,
 }
 
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 pub struct Field {
     pub terraform_name: Text,
     /// Unique among its siblings.
