@@ -17,7 +17,7 @@ use super::{
 use crate::{
     cty::{Block, Function, Kind, Parameter},
     docs::{Described, Describer},
-    translate::{Naming, Shape, TRIGGERS, Target, capitalized, split_token},
+    translate::{Naming, Object, ResourceShape, Shape, TRIGGERS, Target, capitalized, split_token},
 };
 
 /// The Go bridge declares this on a data source that has no `id`, so programs may mention it.
@@ -69,7 +69,7 @@ pub struct Members<'a> {
     pub asset_input: fn(&str) -> Option<&'static str>,
 }
 
-impl Members<'_> {
+impl<'a> Members<'a> {
     /// Writes the provider's config to `schema`, as stack config and as the provider resource.
     pub fn provider(&mut self, schema: &mut Document, block: &Block) {
         let Described { summary, object } = self.describer.provider(&block.description);
@@ -103,9 +103,9 @@ impl Members<'_> {
         token: &str,
         terraform_name: &str,
         block: &Block,
+        shape: &ResourceShape,
         query: Option<&Block>,
     ) {
-        let shape = self.naming.resource(terraform_name, block);
         let target = Target::Resource(terraform_name);
         let Described { summary, object } =
             self.describer.member(target, &block.description, &shape.object);
@@ -117,8 +117,7 @@ impl Members<'_> {
             name.presence =
                 Presence { is_input: true, required_input: false, required_output: true };
         }
-        let former_token = self.naming.former_token(target);
-        if former_token.is_some() {
+        if self.naming.former_token(target).is_some() {
             rename_for_csharp(&mut all, name_in(token));
         }
         let query = query.map(|query| self.naming.object(Kind::List, terraform_name, query));
@@ -140,7 +139,7 @@ impl Members<'_> {
             state_inputs: Some(ObjectSpec { required: Vec::new(), ..ObjectSpec::outputs(&all) }),
             list_inputs: query.as_deref().map(ObjectSpec::inputs),
             methods: None,
-            aliases: Vec::from_iter(former_token.map(|r#type| Alias { r#type })),
+            aliases: self.aliases(target),
         };
         self.resources.insert(token, &resource);
     }
@@ -152,7 +151,6 @@ impl Members<'_> {
             self.describer.member(target, &block.description, &self.naming.action(block));
         let mut all = self.types.properties(name_in(token), &object, |_| Usage::Input);
         all.push(ACTION_TRIGGERS);
-        let former_token = self.naming.former_token(Target::Action(terraform_name));
         let inputs = Properties::inputs(&all);
         let action = ResourceSpec {
             notes: self.notes(Some(target), &summary, &block.deprecation),
@@ -163,19 +161,16 @@ impl Members<'_> {
             state_inputs: None,
             list_inputs: None,
             methods: None,
-            aliases: Vec::from_iter(former_token.map(|r#type| Alias { r#type })),
+            aliases: self.aliases(target),
         };
         self.resources.insert(token, &action);
     }
 
     /// A data source or an ephemeral resource. Every result of an ephemeral resource is secret.
-    pub fn lookup(&mut self, token: &str, kind: Kind, terraform_name: &str, block: &Block) {
-        let is_ephemeral = kind == Kind::Ephemeral;
-        let target =
-            if is_ephemeral { Target::Ephemeral } else { Target::DataSource }(terraform_name);
-        let object = self.naming.object(kind, terraform_name, block);
+    pub fn lookup(&mut self, token: &str, target: Target, block: &Block, object: &Arc<Object>) {
+        let is_ephemeral = matches!(target, Target::Ephemeral(_));
         let Described { summary, object } =
-            self.describer.member(target, &block.description, &object);
+            self.describer.member(target, &block.description, object);
         let arguments = self.types.properties(name_in(token), &object, |field| {
             if field.member.is_settable() { Usage::Argument } else { Usage::Result }
         });
@@ -245,6 +240,10 @@ impl Members<'_> {
             plain: (returns_primitive && is_compact).then_some(false),
         };
         self.functions.insert(token, &function);
+    }
+
+    fn aliases(&self, target: Target) -> Vec<Alias<'a>> {
+        Vec::from_iter(self.naming.former_token(target).map(|r#type| Alias { r#type }))
     }
 
     /// With no `target`, they are the provider's.

@@ -16,7 +16,7 @@ pub fn package(header: &Header, naming: &Naming, catalog: &dyn Catalog) -> Resul
     let config = catalog.provider()?.block;
     let mut members = Members {
         naming,
-        describer: Describer::new(&header.docs, naming, naming.config(&config)),
+        describer: Describer::new(&header.docs, naming, naming.settings(&config)?),
         types: Types::new(naming),
         resources: Document::new(),
         functions: Document::new(),
@@ -26,9 +26,19 @@ pub fn package(header: &Header, naming: &Naming, catalog: &dyn Catalog) -> Resul
     let mut rest = Document::new();
     header.write(&mut rest);
     members.provider(&mut rest, &config);
+    // A static provider may have types of its own, which the Terraform provider lacks.
+    let [resources, data_sources] = [Kind::Resource, Kind::DataSource].map(|it| catalog.names(it));
+    let is_listed = |target: Target| match target {
+        Target::Resource(name) => resources.binary_search(&name).is_ok(),
+        Target::DataSource(name) => data_sources.binary_search(&name).is_ok(),
+        other => catalog.function_names().contains(&other.terraform_name()),
+    };
     for (token, target) in naming.tokens().sorted_by_cached_key(precedence) {
         let name = target.terraform_name();
         let block = |kind| declared(catalog.schema(kind, name), name).map(|schema| schema.block);
+        if naming.mapped_name(token).is_some() && !is_listed(target) {
+            continue;
+        }
         if naming.former_token(target).is_some() {
             members.types.share_within(token);
         }
@@ -37,13 +47,14 @@ pub fn package(header: &Header, naming: &Naming, catalog: &dyn Catalog) -> Resul
                 let block = block(Kind::Resource)?;
                 let query = catalog.schema(Kind::List, name).map_err(|fault| fault.under(name))?;
                 let query = query.as_ref().map(|schema| &*schema.block);
-                members.resource(token, name, &block, query);
+                let shape = naming.resource_at(token, &block)?;
+                members.resource(token, name, &block, &shape, query);
             }
-            Target::DataSource(_) => {
-                members.lookup(token, Kind::DataSource, name, &*block(Kind::DataSource)?)
-            }
-            Target::Ephemeral(_) => {
-                members.lookup(token, Kind::Ephemeral, name, &*block(Kind::Ephemeral)?)
+            Target::DataSource(_) | Target::Ephemeral(_) => {
+                let is_ephemeral = matches!(target, Target::Ephemeral(_));
+                let block = block(if is_ephemeral { Kind::Ephemeral } else { Kind::DataSource })?;
+                let object = naming.function_at(token, &block)?;
+                members.lookup(token, target, &block, &object);
             }
             Target::Action(_) => members.action(token, name, &*block(Kind::Action)?),
             Target::Function(_) => {

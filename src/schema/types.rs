@@ -130,6 +130,8 @@ impl<'a> Types<'a> {
 
     fn property<'o>(&mut self, owner: &str, field: &'o Field, usage: Usage) -> Property<'o> {
         let Field { terraform_name, name, shape, member, .. } = field;
+        let mut presence = presence(member, usage);
+        presence.required_input &= field.default().is_none();
         Property {
             name,
             ty: self.spec(shape, &Place { owner, property: name, terraform_name, shape, usage }),
@@ -137,7 +139,7 @@ impl<'a> Types<'a> {
             deprecation_message: deprecation_message(member.deprecation.as_deref()),
             secret: member.sensitive || member.write_only,
             language: None,
-            presence: presence(member, usage),
+            presence,
         }
     }
 

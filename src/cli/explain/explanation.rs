@@ -13,6 +13,7 @@ use super::{
 };
 use crate::cty::{Block, Function, Kind, Member};
 use crate::docs::{Described, Describer, Folder, safe_in_comments};
+use crate::quirks::asset_input;
 use crate::schema::{ABOUT_TRIGGERS, declared, function_summary, required_parameters};
 use crate::translate::{IdRule, Object, ResourceShape, Shape, TRIGGERS, Target};
 
@@ -116,6 +117,10 @@ impl Subject<'_> {
     fn resource(&self, block: &Block, shape: &ResourceShape) -> Signature {
         let autonamed = shape.autonamed_field().map(|field| &*field.name);
         let mut signature = self.of_block(block, &shape.object, autonamed);
+        if let Some(attribute) = asset_input(self.found.target.terraform_name()) {
+            let is_it = |input: &&mut Property| input.terraform_name.as_deref() == Some(attribute);
+            signature.inputs.iter_mut().filter(is_it).for_each(|input| input.ty += " or asset");
+        }
         if shape.object.by_name("id").is_none() {
             let terraform_name = (shape.id == IdRule::Attribute).then(|| "id".into());
             let id = Property::added("id", "string", "The resource's ID in Pulumi.");
