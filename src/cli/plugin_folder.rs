@@ -176,6 +176,10 @@ pub fn delete_cached_schemas(name: &str, version: &str) -> Result<()> {
 
 /// The warning about a plugin `name` on `PATH`, which Pulumi prefers to every installed version.
 pub fn shadowing_plugin(name: &str) -> Option<String> {
+    let is_true = |value: String| value == "1" || value.eq_ignore_ascii_case("true");
+    if env::var("PULUMI_IGNORE_AMBIENT_PLUGINS").is_ok_and(is_true) {
+        return None;
+    }
     let path = env::var_os("PATH").unwrap_or_default();
     let mut candidates = env::split_paths(&path).map(|folder| folder.join(executable_name(name)));
     let other = candidates.find(|it| it.is_absolute() && it.is_file())?;

@@ -14,7 +14,10 @@ pub fn recorded(name: &str, ask: impl FnOnce() -> Value) -> Value {
         for local in [ROOT, "/e2e-", "127.0.0.1"] {
             assert!(!answer.contains(local), "{name} depends on this run, by {local}:\n{answer}");
         }
-        fs_err::write(&file, answer + "\n").unwrap();
+        // Another test may be reading it.
+        let draft = format!("{file}.draft");
+        fs_err::write(&draft, answer + "\n").unwrap();
+        fs_err::rename(draft, &file).unwrap();
     }
     let answer = fs_err::read(&file).expect("scripts/test --rival records it");
     serde_json::from_slice(&answer).unwrap()

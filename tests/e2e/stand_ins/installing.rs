@@ -235,6 +235,7 @@ fn status_lists_every_kind_of_plugin_that_trestle_serves() {
     sandbox.write("bin/pulumi-resource-time", "");
     let status = sandbox.on_path(&sandbox.path("bin")).trestle(&["status", "--check"]).failed();
     status.says("`trestle install --as-go-bridge 1.2.0`").says("because it is on PATH");
+    sandbox.env("PULUMI_IGNORE_AMBIENT_PLUGINS", "true").trestle(&["status"]).ok().omits("on PATH");
 }
 
 #[test]
@@ -272,6 +273,35 @@ fn with_a_mapping_alone_what_differs_is_refused_and_the_rest_is_served() {
 
     home.trestle("install --restore random").ok().says("Removed Trestle as random 3.9.0");
     assert!(!home.sandbox.exists(&home.file("")));
+}
+
+#[test]
+fn what_a_package_has_beside_its_terraform_provider_is_not_served() {
+    let sandbox = Sandbox::new();
+    let schema = json!({
+        "name": "random",
+        "resources": {"random:index:Component": {}, "random:index:InTheSdk": {"isOverlay": true}},
+        "functions": {"pulumi:providers:random/terraformConfig": {}},
+    });
+    let plugin = StandIn::random().schema(&sandbox.write("schema.json", schema.to_string()));
+    (plugin.try_install(&sandbox).ok())
+        .says("Serves: 10 of 11 resource types\n")
+        .says("random:index:Component: it does not come from the Terraform provider");
+    assert_eq!(Plugin::launch(&sandbox, &plugin.executable(&sandbox)).schema(), schema);
+}
+
+#[test]
+fn with_no_package_schema_one_is_made_in_the_names_of_the_mapping() {
+    let (sandbox, plugin) = (Sandbox::new(), StandIn::sdk());
+    plugin.install(&sandbox);
+    let schema = Plugin::launch(&sandbox, &plugin.executable(&sandbox)).schema();
+    let thing = &schema["resources"]["sdk:store/thing:Thing"];
+    let inputs = &thing["inputProperties"];
+    assert_eq!([&inputs["logins"]["type"], &inputs["grant"]["type"]], ["array", "array"]);
+    assert!(inputs["timeouts"].is_null() && thing["requiredInputs"].is_null(), "{thing}");
+    let results = &schema["functions"]["sdk:store/getThing:getThing"]["outputs"]["properties"];
+    assert_eq!(results["policy"]["type"], "string");
+    assert!(schema["resources"]["sdk:store/vault:Vault"].is_null());
 }
 
 #[test]

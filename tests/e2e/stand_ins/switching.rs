@@ -1,5 +1,7 @@
 //! Python programs, and their stacks, move between a static provider and Trestle under the real CLI.
 
+use tempfile::TempDir;
+
 use crate::go_bridge::recorded;
 use crate::support::*;
 
@@ -16,6 +18,8 @@ struct Project {
     provider: Provider,
     stack: Stack,
     cloud: TestCloud,
+    /// `TMPDIR`. The cloud puts an archive's path in lower case, and the original fails if that changes it.
+    temporary: TempDir,
     /// Whether the program has the types that need the original.
     forwards: bool,
 }
@@ -25,17 +29,24 @@ impl Project {
         let stack = Stack::within(&Sandbox::new());
         stack.write("Pulumi.yaml", "name: test\nruntime: python\n");
         stack.on_path(&tool("old-cli/bin")).on_path(&tool("python/bin"));
-        match provider {
+        let name = format!("{}-assets", stack.root("").rsplit('/').nth(1).unwrap().to_lowercase());
+        let temporary = tempfile::Builder::new().prefix(&name).rand_bytes(0).tempdir().unwrap();
+        let cloud = TestCloud::within(stack.env("TMPDIR", temporary.path().to_str().unwrap()));
+        let program = match provider {
             Provider::Random => {
                 stack.env("PYTHONPATH", &tool("static/random-4.21.0/python"));
-                stack.write("__main__.py", include_str!("random_program.py"));
+                "random_program.py"
             }
             Provider::Sdk => {
                 stack.env("SDK_REGION", "north").write("site/index.html", "<p>");
-                stack.write("__main__.py", include_str!("sdk_program.py"));
+                let existing =
+                    json!({"name": "existing", "value": "{}", "zone": "Managed by Pulumi"});
+                cloud.drift("sdk_thing", "existing", existing);
+                "sdk_program.py"
             }
-        }
-        Self { provider, cloud: TestCloud::within(&stack), stack, forwards: false }
+        };
+        stack.write("__main__.py", stack.read(&format!("{ROOT}/tests/e2e/stand_ins/{program}")));
+        Self { provider, cloud, stack, temporary, forwards: false }
     }
 
     fn original(&self) -> StandIn {
@@ -47,15 +58,14 @@ impl Project {
 
     #[track_caller]
     fn is_settled(&self) {
-        self.stack.preview_is_empty().without_warnings();
+        quiet(self.stack.preview_is_empty());
     }
 
     /// Applies the program's edit, and looks at what it did.
     #[track_caller]
     fn edit(&self) {
         self.stack.env("EDITED", "true");
-        let up = self.stack.pulumi(&["up", "--skip-preview=false"]).ok().without_warnings();
-        let up = SECRETS.iter().fold(up, |up, secret| up.omits(secret));
+        let up = quiet(self.stack.pulumi(&["up", "--skip-preview=false"]).ok());
         match self.provider {
             Provider::Random => self.check_random_edit(up),
             Provider::Sdk => self.check_sdk_edit(up),
@@ -81,7 +91,10 @@ impl Project {
 
     #[track_caller]
     fn check_sdk_edit(&self, up: Run) {
-        let mut expected = json!({"Autonamed": "update", "named": "replace", "text": "update", "defaulted": "update"});
+        let mut expected = json!({
+            "Autonamed": "update", "named": "replace", "text": "update", "defaulted": "update",
+            "got": "read",
+        });
         if self.forwards {
             expected["vault"] = "update".into();
         }
@@ -94,6 +107,8 @@ impl Project {
         let stored = ["value", "zone", "_region"].map(|key| &thing[key]);
         assert_eq!(stored, [policy, "Managed by Pulumi", "north"]);
         assert_eq!(self.cloud.object("sdk_thing", "fixed")["zone"], "second");
+        let state = self.stack.state();
+        assert_eq!([&state.outputs()["policy"], &state["got"]["outputs"]["policy"]], ["{}", "{}"]);
     }
 
     fn autoname(&self) -> String {
@@ -106,12 +121,12 @@ impl Project {
     /// A refresh finds nothing but drift, and an update repairs that.
     #[track_caller]
     fn refresh(&self) {
-        self.stack.refresh_is_empty().without_warnings();
+        quiet(self.stack.refresh_is_empty());
         if self.provider == Provider::Sdk {
             let name = self.autoname();
             self.cloud.drift("sdk_thing", &name, json!({"tags": {"word": "drifted"}}));
             self.stack.refresh().changed(json!({"Autonamed": "update"}));
-            self.stack.up().changed(json!({"Autonamed": "update"}));
+            self.stack.up().changed(json!({"Autonamed": "update", "got": "read"}));
             assert_eq!(self.cloud.object("sdk_thing", &name)["tags"]["word"], "second");
         }
     }
@@ -132,6 +147,14 @@ impl Project {
     }
 }
 
+/// Asserts that `run` shows no secret, and that only the test's own Python host drew a warning.
+#[track_caller]
+fn quiet(run: Run) -> Run {
+    let is_expected = |warning: &&str| warning.contains("pulumi-language-python from $PATH");
+    assert!(run.warnings().iter().all(is_expected), "warnings came from {run}");
+    SECRETS.iter().fold(run, |run, secret| run.omits(secret))
+}
+
 /// The stack that the original makes of the program, and its cloud.
 fn recorded_stack(provider: Provider, name: &str) -> Value {
     recorded(&format!("stack-static-{name}"), || {
@@ -141,7 +164,8 @@ fn recorded_stack(provider: Provider, name: &str) -> Value {
         let cloud = (provider == Provider::Sdk).then(|| project.cloud.objects());
         let stack = json!({"resources": project.stack.state().timeless_entries(), "cloud": cloud});
         // The cloud holds the paths at which the original left the assets.
-        serde_json::from_str(&stack.to_string().replace(&project.stack.root(""), "/")).unwrap()
+        let temporary = project.temporary.path().to_str().unwrap();
+        serde_json::from_str(&stack.to_string().replace(temporary, "/tmp")).unwrap()
     })
 }
 
@@ -190,7 +214,7 @@ mod with_the_original {
         stack.env("FORWARDED", "true");
         plugin.place_original(stack);
         serve(trestle_creates);
-        stack.pulumi(&["up", "--skip-preview=false"]).ok().without_warnings();
+        quiet(stack.pulumi(&["up", "--skip-preview=false"]).ok());
         assert_eq!(project.was_stored_by_trestle(), trestle_creates);
 
         serve(!trestle_creates);
@@ -223,6 +247,17 @@ mod with_the_original {
     #[test]
     fn sdk_goes_from_trestle_to_the_original_and_back() {
         there_and_back(Provider::Sdk, true);
+    }
+
+    #[test]
+    fn the_mappings_are_recorded() {
+        for name in ["random", "sdk"] {
+            let mapping = recorded(&format!("static-mapping-{name}"), || {
+                let original = tool(&format!("bin/static-{name}"));
+                Sandbox::new().run(&original, &["-get-provider-info"]).ok().json()
+            });
+            assert_eq!(mapping["name"], name);
+        }
     }
 
     #[test]

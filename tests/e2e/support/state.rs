@@ -14,7 +14,10 @@ pub struct State(pub Value);
 impl State {
     pub(super) fn from_export(export: &Value) -> Self {
         Self(rewrite(export, &|node| match node["plaintext"].as_str() {
-            Some(json) if is_secret(&node) => secret(serde_json::from_str::<Value>(json).unwrap()),
+            // A secret may hold others.
+            Some(json) if is_secret(&node) => {
+                secret(Self::from_export(&serde_json::from_str(json).unwrap()).0)
+            }
             _ => node,
         }))
     }
