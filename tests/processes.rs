@@ -3,7 +3,7 @@
 
 #![allow(clippy::unwrap_used, reason = "a panic is how a test fails")]
 
-use std::env::consts::EXE_SUFFIX;
+use std::env::consts::{ARCH, EXE_SUFFIX, OS};
 use std::io::{BufRead, BufReader};
 use std::net::TcpListener;
 use std::path::{Path, PathBuf};
@@ -34,21 +34,20 @@ struct Plugin {
 }
 
 impl Plugin {
+    /// With the provider given by its path.
     fn start() -> Self {
-        let folder = tempfile::Builder::new().prefix("a fôlder").tempdir().unwrap();
-        let built = Path::new(env!("CARGO_MANIFEST_DIR")).join("target/test-providers");
-        let provider = provider_in(folder.path());
-        // Windows needs a file of its own to tell whether it runs. On Linux, a file that one thread
-        // has just written cannot be run while another thread forks.
-        #[cfg(windows)]
-        fs::copy(provider_in(&built), &provider).unwrap();
-        #[cfg(unix)]
-        std::os::unix::fs::symlink(provider_in(&built), &provider).unwrap();
+        let folder = scratch_folder();
+        let provider = put_provider(folder.path());
+        Self::serving(folder, json!([provider]))
+    }
 
+    fn serving(folder: TempDir, arguments: Value) -> Self {
         let engine = TcpListener::bind("127.0.0.1:0").unwrap();
         let mut process = Command::new(env!("CARGO_BIN_EXE_trestle"))
             .arg(engine.local_addr().unwrap().to_string())
             .envs(["PULUMI_HOME", "TRESTLE_CACHE_DIR"].map(|name| (name, folder.path())))
+            .current_dir(&folder)
+            .env("TF_CLI_CONFIG_FILE", folder.path().join("config"))
             .env("TEST_PROVIDER_STORE", folder.path())
             .env("PULUMI_ACCESS_TOKEN", "withheld")
             .stdin(Stdio::piped())
@@ -60,7 +59,7 @@ impl Plugin {
         let client = grpc::Client::connect(&format!("http://127.0.0.1:{}", port.trim()));
         let plugin = Self { folder, process, client, _engine: engine };
 
-        let package = plugin.call("Parameterize", json!({"args": {"args": [provider]}}));
+        let package = plugin.call("Parameterize", json!({"args": {"args": arguments}}));
         assert_eq!(package["name"], "fw");
         plugin.call("Configure", json!({"args": {}}));
         plugin
@@ -123,6 +122,27 @@ impl Drop for Plugin {
     }
 }
 
+/// Its CLI config has one source of providers, the folder `mirror`.
+fn scratch_folder() -> TempDir {
+    let folder = tempfile::Builder::new().prefix("a fôlder").tempdir().unwrap();
+    let mirror = json!(folder.path().join("mirror"));
+    let config = format!("provider_installation {{ filesystem_mirror {{ path = {mirror} }} }}");
+    fs::write(folder.path().join("config"), config).unwrap();
+    folder
+}
+
+fn put_provider(folder: &Path) -> PathBuf {
+    let built = provider_in(&Path::new(env!("CARGO_MANIFEST_DIR")).join("target/test-providers"));
+    let provider = provider_in(folder);
+    // Windows needs a file of its own to tell whether it runs. On Linux, a file that one thread has
+    // just written cannot be run while another thread forks.
+    #[cfg(windows)]
+    fs::copy(built, &provider).unwrap();
+    #[cfg(unix)]
+    std::os::unix::fs::symlink(built, &provider).unwrap();
+    provider
+}
+
 fn provider_in(folder: &Path) -> PathBuf {
     folder.join(format!("terraform-provider-fw{EXE_SUFFIX}"))
 }
@@ -157,4 +177,23 @@ fn a_resource_is_created_updated_read_and_deleted() {
 #[test]
 fn the_provider_dies_when_trestle_is_killed() {
     Plugin::start().ends_with(|process| process.kill().unwrap());
+}
+
+#[test]
+fn a_provider_is_installed_from_a_mirror_locked_and_run() {
+    let folder = scratch_folder();
+    let os = OS.replace("macos", "darwin");
+    let arch = ARCH.replace("x86_64", "amd64").replace("aarch64", "arm64");
+    let package = folder.path().join(format!("mirror/example.com/acme/fw/1.0.0/{os}_{arch}"));
+    fs::create_dir_all(&package).unwrap();
+    put_provider(&package);
+    for file in ["Pulumi.yaml", ".terraform.lock.hcl"] {
+        fs::write(folder.path().join(file), "").unwrap();
+    }
+
+    let plugin = Plugin::serving(folder, json!(["example.com/acme/fw", "~> 1.0"]));
+    plugin.call("Create", json!({"urn": URN, "properties": plugin.check("first")}));
+    assert_eq!(plugin.object().unwrap()["value"], "first");
+    let locked = fs::read_to_string(plugin.folder.path().join(".terraform.lock.hcl")).unwrap();
+    assert!(locked.contains("example.com/acme/fw") && locked.contains("h1:"), "{locked}");
 }

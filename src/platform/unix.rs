@@ -100,6 +100,11 @@ pub fn rename_over(from: &Path, to: &Path) -> io::Result<()> {
     fs_err::rename(from, to)
 }
 
+/// The file whose lock stands for a lock on `folder`.
+pub fn folder_lock(folder: &Path) -> io::Result<fs_err::File> {
+    fs_err::File::open(folder)
+}
+
 pub(super) fn read_at(file: &File, buffer: &mut [u8], offset: u64) -> io::Result<usize> {
     file.read_at(buffer, offset)
 }

@@ -84,6 +84,12 @@ pub fn rename_over(from: &Path, to: &Path) -> io::Result<()> {
     Ok(())
 }
 
+/// Windows cannot lock a folder, so one file of the user's stands for all.
+pub fn folder_lock(_folder: &Path) -> io::Result<fs_err::File> {
+    let path = env::temp_dir().join("trestle-folders.lock");
+    fs_err::OpenOptions::new().create(true).write(true).open(path)
+}
+
 pub(super) fn read_at(file: &File, buffer: &mut [u8], offset: u64) -> io::Result<usize> {
     file.seek_read(buffer, offset)
 }

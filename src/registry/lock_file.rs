@@ -56,7 +56,7 @@ impl LockFile {
     pub fn store(folder: &Path, locked: Locked) -> Result<()> {
         // Pulumi installs packages concurrently, each in its own process. Where the file system
         // cannot lock a folder, the write is still atomic.
-        let guard = fs_err::File::open(folder)?;
+        let guard = crate::platform::folder_lock(folder)?;
         guard.lock().ok();
         let mut file = Self::read(folder)?.unwrap_or_default();
         let before = file.to_string();

@@ -262,8 +262,9 @@ mod tests {
         let next = slot(folder.path(), "next binary").unwrap();
         assert!(next.load().is_none());
         next.store(&Schemas::empty(opened.traits)).unwrap();
-        assert_eq!(fs::read_dir(&next.folder).unwrap().count(), 1);
         assert_eq!(contents(&opened), contents(&sample()));
+        drop(opened);
+        assert_eq!(fs::read_dir(&next.folder).unwrap().count(), 1);
     }
 
     #[test]
@@ -301,6 +302,9 @@ mod tests {
     #[test]
     fn a_script_is_not_cached() {
         let folder = tempfile::tempdir().unwrap();
-        assert!(slot(folder.path(), "#!/bin/sh\nexec other").is_none());
+        // Windows goes by the name, and the other systems by the first line.
+        let script = folder.path().join("provider.cmd");
+        fs::write(&script, "#!/bin/sh\nexec other").unwrap();
+        assert!(Slot::new(folder.path(), &script).is_none());
     }
 }

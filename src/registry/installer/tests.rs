@@ -7,11 +7,12 @@ use fs_err as fs;
 use tempfile::TempDir;
 
 use super::*;
-use crate::platform::{CLI_CONFIG_FILES, portable_path};
+use crate::platform::{CLI_CONFIG_FILES, CLI_CONFIG_FOLDERS, portable_path};
 use crate::registry::environment::NO_DOWNLOADS;
 use crate::registry::export;
 
 const HOME: &str = CLI_CONFIG_FILES[0].0;
+const CONFIG: &str = CLI_CONFIG_FILES[0].1;
 const EXECUTABLE: &str = "terraform-provider-widget_v1";
 
 /// A home folder whose CLI config names the mirror `mirror` and nothing else.
@@ -41,11 +42,7 @@ impl Home {
 
     fn configure(&self, methods: &str) {
         let methods = methods.replace('~', &self.variables[HOME]);
-        fs::write(
-            self.path(CLI_CONFIG_FILES[0].1),
-            format!("provider_installation {{ {methods} }}"),
-        )
-        .unwrap();
+        fs::write(self.path(CONFIG), format!("provider_installation {{ {methods} }}")).unwrap();
     }
 
     /// Writes an unpacked package below `root`, and returns its folder.
@@ -158,7 +155,7 @@ fn a_cached_release_needs_no_config_and_any_other_names_its_fault() {
     for (text, cause) in
         [(&b"direct {"[..], "line 1"), (b"\xff\xfe#\0", "is in UTF-16. Save it as UTF-8")]
     {
-        fs::write(home.path(".tofurc"), text).unwrap();
+        fs::write(home.path(CONFIG), text).unwrap();
         assert_eq!(home.install(&release).unwrap(), "content");
         home.warned(cause);
         assert_eq!(home.resolve("~> 1").unwrap().release, release);
@@ -243,7 +240,7 @@ fn filesystem_mirrors_work_when_downloads_are_disabled() {
 fn a_config_that_leaves_no_source_is_named() {
     let home = Home::new();
     home.configure(r#"filesystem_mirror { path = "~/mirror", exclude = ["*/acme/*"] }"#);
-    assert_fails(home.resolve(""), ".tofurc covers it");
+    assert_fails(home.resolve(""), &format!("{CONFIG} covers it"));
     home.configure(r#"filesystem_mirror { path = "~/typo" }"#);
     assert_fails(home.resolve(""), "typo (there is no such folder)");
 }
@@ -261,8 +258,8 @@ fn a_mirror_made_by_terraform_is_pointed_out() {
 fn an_implied_mirror_is_searched_without_a_config() {
     let mut home = Home::new();
     home.variables.insert(NO_DOWNLOADS, "true".into());
-    fs::remove_file(home.path(".tofurc")).unwrap();
-    home.unpacked(".terraform.d/plugins", "1.0.0", "content");
+    fs::remove_file(home.path(CONFIG)).unwrap();
+    home.unpacked(&format!("{}/plugins", CLI_CONFIG_FOLDERS[0].1), "1.0.0", "content");
     assert_eq!(home.install(&home.resolve("").unwrap().release).unwrap(), "content");
 }
 
