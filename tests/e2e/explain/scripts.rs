@@ -93,7 +93,7 @@ fn no_description_breaks_an_sdk() {
 
     sandbox.generate_sdk(&package, "go", "sdk");
     assert!(sandbox.read("sdk/sdk/thing.go").contains("C:\\users"));
-    Run::of(&mut sandbox.go_compiler()).ok();
+    Run::of(&mut sandbox.go_compiler(&["sdk"], &["./sdk/..."])).ok();
 
     sandbox.generate_sdk(&package, "python", "python");
     let python = tool("current-python/bin/python");
