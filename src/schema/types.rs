@@ -1,8 +1,8 @@
 //! The types of properties, and the named types that nested objects become.
 //!
-//! In the default layout, a nested type is named after the path to it, so two names can clash. The Go bridge keeps the
-//! type that it visits last and drops the others. Here the order of visits is reversed, so the same
-//! type keeps the name; the others become `V2`, `V3` and so on.
+//! In the default layout, a nested type is named after the path to it, so two names can clash. The
+//! Go bridge keeps the type that it visits last and drops the others. Here the order of visits is
+//! reversed, so the same type keeps the name; the others become `V2`, `V3` and so on.
 
 use std::{
     collections::hash_map::Entry,
