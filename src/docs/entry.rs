@@ -14,7 +14,7 @@ const KNOWN_FACTS: &[&str] = &[
 const KNOWN_FACT_STARTS: &[&str] = &["list of ", "set of ", "map of ", "min: ", "max: "];
 
 /// How generated pages point to a block's own section.
-const POINTER: &str = "(see below for nested schema)";
+const POINTERS: [&str; 2] = ["(see below for nested schema)", "Structure is documented below."];
 
 pub struct Entry<'a> {
     /// The blocks that the item names before the property, as `rule` in `rule.0.port`.
@@ -64,12 +64,14 @@ fn leading_paths(text: &str) -> (Vec<Vec<&str>>, &str) {
 }
 
 fn without_known_facts(text: &str) -> String {
-    let text = without_dash(text).replace(POINTER, "");
+    let text = POINTERS
+        .iter()
+        .fold(without_separator(text).to_owned(), |it, pointer| it.replace(pointer, ""));
     let Some((facts, rest)) = text.strip_prefix('(').and_then(|it| it.split_once(')')) else {
         return text.trim().to_owned();
     };
     // The parenthesis that was found closes an inner one, such as a link's.
-    let rest = if facts.contains('(') { rest } else { &format!(" {}", without_dash(rest)) };
+    let rest = if facts.contains('(') { rest } else { &format!(" {}", without_separator(rest)) };
     let is_known = |fact: &str| {
         let fact = fact.trim().to_lowercase();
         KNOWN_FACTS.contains(&&*fact) || KNOWN_FACT_STARTS.iter().any(|it| fact.starts_with(it))
@@ -80,6 +82,9 @@ fn without_known_facts(text: &str) -> String {
     }
 }
 
-fn without_dash(text: &str) -> &str {
-    text.trim_start().trim_start_matches(['-', '–', '—', ':']).trim_start()
+/// Punctuation that is part of a word stays, as in `-1` or `.csv`.
+fn without_separator(text: &str) -> &str {
+    let text = text.trim_start();
+    let rest = text.trim_start_matches(['-', '–', '—', ':', '.', ',']);
+    if rest.starts_with(char::is_alphanumeric) { text } else { rest.trim_start() }
 }

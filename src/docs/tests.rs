@@ -49,6 +49,8 @@ fn an_item_loses_only_what_the_schema_says_already() {
         ("`size` (Number, Sensitive) In bytes.", "In bytes."),
         ("**size** (List of String) In bytes.", "In bytes."),
         ("[`size`](#size) – (Optional): In bytes.", "In bytes."),
+        ("`size` - (Optional). Big. Structure is documented below.", "Big."),
+        ("`size` - (Optional) -1 for any.", "-1 for any."),
         ("`other`, `size` - In bytes.", "In bytes."),
         ("`size` (Block List, Max: 1) Big (see [below for nested schema](#a))", "Big"),
         ("`size` - (Optional, Forces new resource) In bytes.", "(Forces new resource) In bytes."),
