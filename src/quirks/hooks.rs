@@ -13,7 +13,6 @@ pub struct Checking<'a> {
     pub is_legacy: bool,
     /// The provider's settings, decoded and with their defaults. Empty before Configure.
     pub settings: &'a Properties,
-    pub environment: &'a [(String, String)],
 }
 
 /// Properties have Pulumi's names, and may hold secrets and unknowns. An error is for the user.

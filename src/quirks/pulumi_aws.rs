@@ -134,7 +134,6 @@ mod tests {
             block: &block(json!({"tags": tags, "tags_all optional computed": tags})),
             is_legacy: kind.1,
             settings: &properties(settings),
-            environment: &[],
         };
         let mut stored = properties(inputs);
         hook.before_check(&checking, &mut stored).unwrap();

@@ -189,7 +189,7 @@ impl Serving {
 async fn read<T: Send + 'static>(
     log: &Log,
     stand_in: &Arc<StandIn>,
-    work: fn(&StandIn, &dyn Fn(Event)) -> Result<T, loader::Error>,
+    work: impl FnOnce(&StandIn, &dyn Fn(Event)) -> Result<T, loader::Error> + Send + 'static,
 ) -> Result<T, Error> {
     let stand_in = stand_in.clone();
     load(log, move |events| work(&stand_in, events)).await

@@ -58,7 +58,7 @@ impl<'q> Query<'q> {
         let wanted = self.name.to_lowercase();
         let words = wanted.split(|it: char| it.is_ascii() && !it.is_ascii_alphanumeric());
         let words =
-            words.filter(|word| !word.is_empty() && !(wanted.contains(':') && *word == "index"));
+            words.filter(|word| !(word.is_empty() || wanted.contains(':') && *word == "index"));
         let words = words.collect_vec();
         let has_every_word = |found: &Found| {
             let name = split_token(found.token).map_or(found.token, |(_, name)| name);

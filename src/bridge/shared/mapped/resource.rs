@@ -26,7 +26,6 @@ impl Resource<'_> {
             block: self.block(),
             is_legacy: self.ty.shape.is_static_legacy(),
             settings: &self.configured.settings,
-            environment: &self.bridge.settings.environment,
         }
     }
 
