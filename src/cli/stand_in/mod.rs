@@ -92,10 +92,13 @@ pub fn install(
         !folders.is_empty(),
         "no version of the {name} plugin is installed. Run `pulumi install` in a project that uses it"
     );
+    let mut has_installed = false;
     let outcome = for_each(&folders, "stand in for", |folder| {
-        Ok(describe(&install_into(folder, options)?, out)?)
+        let stand_in = install_into(folder, options)?;
+        has_installed = true;
+        Ok(describe(&stand_in, out)?)
     });
-    if folders.iter().any(|folder| was_placed(folder).unwrap_or_default()) {
+    if has_installed {
         writeln!(out, "To go back: trestle install --restore {name}")?;
     }
     outcome

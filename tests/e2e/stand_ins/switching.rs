@@ -120,15 +120,26 @@ impl Project {
 
     /// A refresh finds nothing but drift, and an update repairs that.
     #[track_caller]
-    fn refresh(&self) {
-        quiet(self.stack.refresh_is_empty());
+    fn refresh(&self, by_trestle: bool) {
+        self.refreshed(by_trestle).changed(json!({}));
         if self.provider == Provider::Sdk {
             let name = self.autoname();
             self.cloud.drift("sdk_thing", &name, json!({"tags": {"word": "drifted"}}));
-            self.stack.refresh().changed(json!({"Autonamed": "update"}));
+            self.refreshed(by_trestle).changed(json!({"Autonamed": "update"}));
             self.stack.up().changed(json!({"Autonamed": "update", "got": "read"}));
             assert_eq!(self.cloud.object("sdk_thing", &name)["tags"]["word"], "second");
         }
+    }
+
+    /// The test cloud reads back an asset's path, and the original fails on any path but its own,
+    /// even one that it made with another `TMPDIR`. So it refreshes no assets.
+    #[track_caller]
+    fn refreshed(&self, by_trestle: bool) -> Run {
+        let mut args = vec!["refresh"];
+        if self.provider == Provider::Sdk && !by_trestle {
+            args.extend(["--exclude=**:Object::*", "--exclude=**:Function::*"]);
+        }
+        quiet(self.stack.pulumi(&args).ok())
     }
 
     #[track_caller]
@@ -183,7 +194,7 @@ fn take_over(provider: Provider, plugin: StandIn) {
     if cfg!(feature = "slow") {
         project.edit();
         project.is_settled();
-        project.refresh();
+        project.refresh(true);
         assert!(project.was_stored_by_trestle());
         project.destroy();
     }
@@ -220,12 +231,14 @@ mod with_the_original {
         serve(!trestle_creates);
         project.is_settled();
         project.edit();
-        project.refresh();
+        project.refresh(!trestle_creates);
         assert_eq!(project.was_stored_by_trestle(), !trestle_creates);
 
         serve(trestle_creates);
         project.is_settled();
-        stack.refresh_is_empty();
+        // For a `get`, the engine compares all outputs, and the two store different `__` keys.
+        let restored = if provider == Provider::Sdk { json!({"got": "update"}) } else { json!({}) };
+        project.refreshed(trestle_creates).changed(restored);
         project.destroy();
     }
 
