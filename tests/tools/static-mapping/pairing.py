@@ -9,6 +9,10 @@ MEMBER_NAME = re.compile(r"[^:]+:(?:index|([^/:]+))[^:]*:(?:get(?=[A-Z]))?(.*)")
 LEAST_LIKENESS = 0.5
 
 
+def camel_case(name: str) -> str:
+    return re.sub(r"_(.)", lambda match: match[1].upper(), name)
+
+
 @cache
 def squashed(name: str) -> str:
     return name.replace("_", "").lower()
@@ -31,7 +35,7 @@ def pair_properties(
         if known.get(attribute) in free
     }
     free = [name for name in free if name not in pairs.values()]
-    keys: list[Callable[[str], str]] = [squashed, stem]
+    keys: list[Callable[[str], str]] = [camel_case, squashed, stem]
     for key in keys:
         by_key = {key(name): name for name in free}
         for attribute in attributes:

@@ -198,7 +198,8 @@ fn parse_variable(text: &str, shape: &Shape) -> Result<Property, &'static str> {
 /// Any value of this shape, if it is a scalar's. Otherwise an unknown.
 pub fn sample(shape: &Shape) -> Property {
     match shape.as_shown() {
-        Shape::String => "a".into(),
+        // It also fits a number that is shown as a string.
+        Shape::String => "1".into(),
         Shape::Number => Property::Number(1.0),
         Shape::Bool => Property::Bool(true),
         _ => Property::Unknown,

@@ -32,7 +32,8 @@ impl Resource<'_> {
     /// The inputs that make the provider's config, which may differ from those that are stored.
     pub fn for_provider<'a>(&self, inputs: &'a Properties) -> Cow<'a, Properties> {
         let mut sent = Cow::Borrowed(inputs);
-        let Some(rules) = self.rules() else { return sent };
+        let has_effect = |it: &Rules| it.table.hook.is_some() || !it.own.hidden_defaults.is_empty();
+        let Some(rules) = self.rules().filter(has_effect) else { return sent };
         rules.add_hidden_defaults(sent.to_mut(), self.object());
         if let Some(hook) = rules.table.hook {
             hook.before_provider(&self.checking(), sent.to_mut());
