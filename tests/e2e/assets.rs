@@ -132,7 +132,7 @@ fn the_cloud_gets_every_kind_and_only_an_edit_is_a_change() {
     assert_eq!(unzipped(object_bytes(&moto, "nested"))[0], "lib/a.txt 644 B");
 
     fs_err::remove_dir_all(stack.path("app")).unwrap();
-    stack.destroy();
+    stack.pulumi(&["destroy", "--refresh"]).ok();
     assert_eq!(moto.ask("s3", "list_objects_v2", json!({"Bucket": "site"}))["KeyCount"], 0);
 }
 
