@@ -7,6 +7,7 @@ use crate::{assets::text_asset, support::*};
 const ANNOUNCE: &str = "fw:index/announceAction:AnnounceAction";
 
 /// A program whose one action runs `script` in the project's folder.
+#[cfg(feature = "slow")]
 fn command(script: &str, triggers: Value) -> Value {
     let properties = json!({"command": "sh", "arguments": ["-c", script], "triggers": triggers});
     json!({"run": {"type": "local:index:CommandAction", "properties": properties}})
@@ -17,6 +18,7 @@ fn messages(plugin: &Plugin) -> Vec<String> {
 }
 
 #[test]
+#[cfg(feature = "slow")]
 fn a_command_runs_when_it_is_new_or_changed_and_again_after_a_failure() {
     let stack = Stack::with(&[&Package::upstream("local")]);
     let script =

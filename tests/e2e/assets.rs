@@ -161,6 +161,7 @@ fn a_function_is_made_from_a_folder_and_gets_each_edit() {
 }
 
 #[test]
+#[cfg(feature = "slow")]
 fn the_schema_declares_them_for_inputs_only_and_not_under_the_go_plugins_name() {
     let sandbox = Sandbox::new();
     let aws = Package::upstream("aws").include(&["aws_s3_object"]);
