@@ -132,9 +132,13 @@ impl<'a> Types<'a> {
         let Field { terraform_name, name, shape, member, .. } = field;
         let mut presence = presence(member, usage);
         presence.required_input &= field.default().is_none();
+        let ty = match shape {
+            Shape::String if field.asset().is_some() => TypeSpec::StringOrAsset,
+            _ => self.spec(shape, &Place { owner, property: name, terraform_name, shape, usage }),
+        };
         Property {
             name,
-            ty: self.spec(shape, &Place { owner, property: name, terraform_name, shape, usage }),
+            ty,
             description: &member.description,
             deprecation_message: deprecation_message(member.deprecation.as_deref()),
             secret: member.sensitive || member.write_only,

@@ -90,3 +90,12 @@ fn what_the_original_would_refuse_is_refused() {
     let refusal = plugin.invoke(&token("sdk", "getThing"), json!({"name": text_asset("a")}));
     assert!(refusal.unwrap_err().message.contains("declares no asset"));
 }
+
+#[test]
+fn a_schema_that_is_made_from_the_mapping_declares_them() {
+    let sandbox = Sandbox::new();
+    let schema = start(&sandbox, &install(&sandbox)).schema();
+    let inputs = &schema["resources"][token("sdk", "Thing")]["inputProperties"];
+    assert_eq!(inputs["source"]["oneOf"][1], json!({"$ref": "pulumi.json#/Asset"}));
+    assert_eq!(inputs["name"]["oneOf"], Value::Null);
+}

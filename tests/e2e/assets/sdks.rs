@@ -7,6 +7,29 @@ fn aws() -> Package {
 }
 
 #[test]
+fn go_takes_the_strings_that_it_took_before_and_assets() {
+    let sandbox = Sandbox::new();
+    sandbox.generate_sdk(&aws(), "go", "aws/v6");
+    let program = r#"package use
+
+import (
+	"github.com/pulumi/pulumi-terraform-provider/sdks/go/aws/v6/aws"
+	"github.com/pulumi/pulumi/sdk/v3/go/pulumi"
+)
+
+func Objects(other *aws.S3Object, typed pulumi.StringPtrInput) []aws.S3ObjectArgs {
+	return []aws.S3ObjectArgs{
+		{Source: pulumi.String("a")}, {Source: pulumi.StringPtr("a")}, {Source: typed},
+		{Source: other.Source, Key: other.Source.Elem()},
+		{Source: pulumi.NewFileAsset("a")}, {Source: pulumi.NewFileArchive("a")},
+	}
+}
+"#;
+    sandbox.write("use/use.go", program);
+    Run::of(&mut sandbox.go_compiler(&["aws/v6"], &["./use"])).ok();
+}
+
+#[test]
 fn typescript_takes_strings_and_assets() {
     let sandbox = Sandbox::new();
     sandbox.generate_sdk(&aws(), "nodejs", "aws");
