@@ -1,7 +1,10 @@
 //! Code for what a static provider does that a table cannot say. A table names its hook.
 
 use super::pulumi_aws::PulumiAws;
-use crate::{cty::Block, pulumi::Properties};
+use crate::{
+    cty::{Block, Value},
+    pulumi::Properties,
+};
 
 /// The resource whose inputs a hook gets.
 pub struct Checking<'a> {
@@ -15,24 +18,16 @@ pub struct Checking<'a> {
     pub settings: &'a Properties,
 }
 
-/// Properties have Pulumi's names, and may hold secrets and unknowns. An error is for the user.
+/// Properties have Pulumi's names, and may hold secrets and unknowns.
 pub trait Hook: Sync {
     /// Runs first in Check, and what it writes is stored.
-    fn before_check(&self, _: &Checking, _inputs: &mut Properties) -> Result<(), String> {
-        Ok(())
-    }
+    fn before_check(&self, checking: &Checking, inputs: &mut Properties);
 
     /// Runs on a copy of the checked inputs, whenever they become the provider's config.
-    fn before_provider(&self, _: &Checking, _inputs: &mut Properties) {}
+    fn before_provider(&self, checking: &Checking, inputs: &mut Properties);
 
-    /// Runs on a copy of the settings, whenever they go to the provider.
-    fn before_configure(
-        &self,
-        _settings: &mut Properties,
-        _environment: &[(String, String)],
-    ) -> Result<(), String> {
-        Ok(())
-    }
+    /// Runs on an imported object's state, and on the inputs that were taken from it.
+    fn after_import(&self, checking: &Checking, inputs: &mut Properties, state: &mut Value);
 }
 
 const HOOKS: &[(&str, &dyn Hook)] =

@@ -5,10 +5,13 @@ use super::{
     hooks::{Checking, Hook},
 };
 use crate::{
+    cty::Value,
     pulumi::{Properties, Property},
     translate::DEFAULTS_KEY,
 };
 
+const FUNCTION: &str = "aws_lambda_function";
+const IMAGE: &str = "imageUri";
 const OWN: &str = "tags";
 const MERGED: &str = "tagsAll";
 
@@ -24,14 +27,13 @@ pub enum PulumiAws {
 }
 
 impl Hook for PulumiAws {
-    fn before_check(&self, checking: &Checking, inputs: &mut Properties) -> Result<(), String> {
+    fn before_check(&self, checking: &Checking, inputs: &mut Properties) {
         if self.merges_tags(checking) {
             self.store_tags(merged_tags(inputs, checking.settings), inputs);
         }
         if checking.type_name == "aws_iam_role" && *self != Self::Early6 {
             drop_blank_inline_policies(inputs);
         }
-        Ok(())
     }
 
     fn before_provider(&self, checking: &Checking, inputs: &mut Properties) {
@@ -39,8 +41,22 @@ impl Hook for PulumiAws {
         if self.merges_tags(checking) {
             inputs.remove(MERGED);
         }
-        if checking.type_name == "aws_lambda_function" {
+        if checking.type_name == FUNCTION {
             allow_no_code(inputs);
+        }
+    }
+
+    fn after_import(&self, checking: &Checking, inputs: &mut Properties, state: &mut Value) {
+        // This would conflict with the code that the program gives later.
+        if checking.type_name == FUNCTION {
+            inputs.retain(|name, input| &**name != IMAGE || input.as_str() != Some(""));
+        }
+        // Upstream leaves the default tags out of `tags`, where version 6 will put them.
+        if *self != Self::V7 && self.merges_tags(checking) {
+            let merged = state.get("tags_all").clone();
+            if let Some(own) = state.get_mut(OWN).filter(|_| !merged.is_zero()) {
+                *own = merged;
+            }
         }
     }
 }
@@ -111,8 +127,8 @@ fn drop_blank_inline_policies(inputs: &mut Properties) {
 /// meets the demand, and is what the state of any function without an image holds.
 fn allow_no_code(inputs: &mut Properties) {
     let is_unset = |name: &str| inputs.get(name).is_none_or(Property::is_null);
-    if ["code", "imageUri", "s3Bucket"].into_iter().all(is_unset) {
-        inputs.insert("imageUri".into(), Property::String("".into()));
+    if ["code", IMAGE, "s3Bucket"].into_iter().all(is_unset) {
+        inputs.insert(IMAGE.into(), Property::String("".into()));
     }
 }
 
@@ -136,7 +152,7 @@ mod tests {
             settings: &properties(settings),
         };
         let mut stored = properties(inputs);
-        hook.before_check(&checking, &mut stored).unwrap();
+        hook.before_check(&checking, &mut stored);
         let mut sent = stored.clone();
         hook.before_provider(&checking, &mut sent);
         [stored, sent]

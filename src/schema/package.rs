@@ -42,6 +42,9 @@ pub fn package(header: &Header, naming: &Naming, catalog: &dyn Catalog) -> Resul
         if naming.former_token(target).is_some() {
             members.types.share_within(token);
         }
+        if naming.mapped_name(token).is_some() {
+            members.types.define_beside(token);
+        }
         match target {
             Target::Resource(_) => {
                 let block = block(Kind::Resource)?;

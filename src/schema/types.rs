@@ -21,7 +21,7 @@ use super::{
 };
 use crate::{
     cty::Member,
-    translate::{Field, Naming, Object, Shape, TypeScope, capitalized, singular},
+    translate::{Field, Naming, Object, Shape, TypeScope, capitalized, singular, split_token},
 };
 
 /// Where a type is used, which decides its module and what is required of it.
@@ -47,6 +47,8 @@ pub struct Types<'a> {
     digests: HashMap<u64, u64>,
     /// In the compact layout, the types of the member that is being written.
     shared: Option<SharedTypes>,
+    /// Where the types of the member that is being written go. Empty for the root module.
+    module: &'a str,
 }
 
 /// A property, as far as it decides the name of an object type inside it.
@@ -74,7 +76,8 @@ impl Place<'_> {
 
 impl<'a> Types<'a> {
     pub fn new(naming: &'a Naming) -> Self {
-        Self { naming, definitions: Document::new(), digests: HashMap::default(), shared: None }
+        let (definitions, digests) = (Document::new(), HashMap::default());
+        Self { naming, definitions, digests, shared: None, module: "" }
     }
 
     /// The `types` section of the package schema.
@@ -85,6 +88,11 @@ impl<'a> Types<'a> {
     /// From here on, types are those of the compact layout, and belong to the member with this token.
     pub fn share_within(&mut self, token: &str) {
         self.shared = Some(SharedTypes::of(token));
+    }
+
+    /// From here on, types lie in the module of the member with this token, as a static provider's do.
+    pub fn define_beside(&mut self, token: &'a str) {
+        self.module = split_token(token).map_or("", |(module, _)| module);
     }
 
     /// The properties at the top of a member. The types that they need are named after `owner`.
@@ -185,7 +193,10 @@ impl<'a> Types<'a> {
         let definition = definition(&properties, usage);
         let scope = if usage == Usage::Config { TypeScope::Config } else { TypeScope::Members };
         let is_new = self.reserve_name(scope, &mut name, digest(&definition));
-        let token = self.naming.type_token(scope, &name);
+        let token = match self.module {
+            "" => self.naming.type_token(scope, &name),
+            module => format!("{}:{module}/{name}:{name}", self.naming.package()),
+        };
         if is_new {
             self.definitions.insert(&token, &definition);
         }
@@ -197,7 +208,8 @@ impl<'a> Types<'a> {
         let stem = name.len();
         let mut variant = 1;
         loop {
-            match self.digests.entry(FixedState::default().hash_one((scope, capitalized(name)))) {
+            let key = FixedState::default().hash_one((scope, self.module, capitalized(name)));
+            match self.digests.entry(key) {
                 Entry::Vacant(free) => {
                     free.insert(digest);
                     return true;

@@ -29,6 +29,8 @@ fn version_7_follows_its_rules_and_has_none_of_the_reported_faults() {
     rules::documents_and_delete_first(&plugin, &moto);
     rules::ids_and_hidden_defaults(&plugin, &moto);
     rules::a_function_needs_no_code(&plugin, &moto);
+    rules::a_bucket_v2_becomes_a_bucket(&plugin, &moto);
+    rules::settings(&plugin);
 }
 
 #[cfg(feature = "slow")]
@@ -56,6 +58,7 @@ fn version_6(aws: &PulumiAws) {
     an_empty_tag_loses_nothing(&plugin, &moto);
     a_target_group_imports_clean(&plugin, &moto);
     one_grant_is_one_change(&plugin, &moto, "aws:s3/bucketAclV2:BucketAclV2");
+    rules::region_and_tags_of_version_6(&plugin, aws.version == "6.6.0");
     let legacy = plugin.check(&Resource::new("aws:s3/bucket:Bucket", "old"), json!({}));
     assert!(legacy.unwrap_err().message.contains("BucketV2"));
 }
@@ -77,7 +80,10 @@ fn an_empty_tag_loses_nothing(plugin: &Plugin, moto: &Moto) {
         let inputs = json!({"tags": tags});
         assert_ne!(plugin.up(&mut bucket, inputs.clone()).unwrap().op, "same", "{tags}");
         assert_eq!(bucket_tags(moto, &bucket.id), merged(&tags, json!({"team": "core"})));
-        assert_eq!(plugin.preview(&bucket, inputs).unwrap().op, "same", "{tags}");
+        assert_eq!(plugin.preview(&bucket, inputs.clone()).unwrap().op, "same", "{tags}");
+        let mut refreshed = bucket.clone();
+        assert_eq!(plugin.refresh(&mut refreshed).unwrap().diff, json!({}), "{tags}");
+        assert_eq!(plugin.preview(&refreshed, inputs).unwrap().diff, json!({}), "{tags}");
     }
 }
 

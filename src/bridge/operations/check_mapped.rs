@@ -26,8 +26,7 @@ impl Resource<'_> {
         let mut news = given.clone();
         self.copy_settings(rules, &mut news);
         if let Some(hook) = rules.table.hook {
-            let outcome = hook.before_check(&self.checking(), &mut news);
-            outcome.map_err(|reason| Error::Rejected(vec![reason]))?;
+            hook.before_check(&self.checking(), &mut news);
         }
         let completion = Completion {
             rules,

@@ -46,7 +46,7 @@ impl Bridge {
         refuse_in_settings(&inputs)?;
         let replies = self.replies(context, &object);
         let settings = self.settings_with_defaults(&inputs, &object)?;
-        let sent = self.settings_for_provider(&settings, &object)?;
+        let sent = self.settings_for_provider(&settings, &object);
         let config = config_of(replies.wording, &schema.block, &sent)?;
         self.validate_config(replies, &schema, &config).await?;
         self.accept_checked_config();
@@ -146,7 +146,7 @@ impl Bridge {
         let is_from_the_stack = is_unchecked && !self.gave_schema.load(Ordering::Relaxed);
         let configure = async {
             let settings = self.settings_with_defaults(&inputs, &object)?;
-            let sent = self.settings_for_provider(&settings, &object)?;
+            let sent = self.settings_for_provider(&settings, &object);
             let config = config_of(replies.wording, &schema.block, &sent)?;
             if is_unchecked {
                 self.validate_config(replies, &schema, &config).await?;

@@ -53,6 +53,9 @@ impl Resource<'_> {
         let mut inputs = to_pulumi(&config, self.object());
         self.pin_defaulted(&mut inputs, &instance.state).await?;
         mark_outputs(&mut inputs, &Properties::new(), self.object(), &self.configured.secrets);
+        if let Some(hook) = self.rules().and_then(|rules| rules.table.hook) {
+            hook.after_import(&self.checking(), &mut inputs, &mut instance.state);
+        }
         let mut outputs = self.view(instance.state.clone(), &inputs);
         self.store(&mut outputs, &instance, &History::default())?;
         let id = self.id(&instance.state).unwrap_or_else(|| id.into());

@@ -97,17 +97,35 @@ fn the_reported_programs_work_in_typescript() {
     the_reported_programs_work("7.31.0", Language::TypeScript);
 }
 
+/// The CLI warns of the language host on `PATH`.
+#[track_caller]
+fn assert_no_warning_about_resources(run: &Run) {
+    assert!(run.warnings().iter().all(|it| it.contains("from $PATH")), "{run}");
+}
+
+/// The CLI writes TypeScript through the Node host, so here the program is given the stored inputs.
+#[test]
+fn an_imported_target_group_previews_clean_in_typescript() {
+    let project = Project::new("7.31.0", Language::TypeScript, "imported");
+    let (stack, arn) = (&project.stack, make_target_group(&project.moto));
+    stack.pulumi(&["import", TARGET_GROUP, "web", &arn, "--generate-code=false"]).ok();
+    let imported = &stack.state()["web"];
+    assert_no_null_element(imported);
+    stack.env("INPUTS", &imported["inputs"].to_string());
+    assert_no_warning_about_resources(&project.run("preview").changed(json!({})));
+}
+
 #[test]
 fn an_imported_target_group_gives_a_clean_python_program() {
     let Project { stack, moto, .. } = Project::new("7.31.0", Language::Python, "reports");
     let arn = make_target_group(&moto);
     stack.write("__main__.py", "");
     let import = stack.pulumi(&["import", TARGET_GROUP, "web", &arn, "--out=__main__.py"]);
-    import.ok().changed(json!({"web": "import"})).without_warnings();
+    assert_no_warning_about_resources(&import.ok().changed(json!({"web": "import"})));
     assert_no_null_element(&stack.state()["web"]);
     let program = stack.read("__main__.py");
     assert!(program.contains("aws.lb.TargetGroup(") && !program.contains("None"), "{program}");
-    stack.preview_is_empty().without_warnings();
+    assert_no_warning_about_resources(&stack.preview_is_empty());
 }
 
 #[test]
@@ -151,7 +169,7 @@ fn a_service_lives(project: &Project) {
     let empty = census(project);
     stack.config(default_tags("core"));
     let created = project.run("up").omits("not-a-real-token").changes();
-    assert_eq!(created.as_object().unwrap().len(), 33, "{created}");
+    assert_eq!(created.as_object().unwrap().len(), 32, "{created}");
     for (kind, count) in census(project).as_object().unwrap() {
         assert!(count.as_u64() > empty[kind].as_u64(), "no new {kind}");
     }

@@ -14,6 +14,10 @@ var resources = map[string]*tfbridge.ResourceInfo{
 	"aws_c": computeID("name"),
 }
 
+var runtimes = []schema.EnumValueSpec{
+	{Name: "Old", Value: "old"},
+}
+
 func applyTags() { merge("}") }
 "#;
 
@@ -48,6 +52,7 @@ fn the_review_lists_what_a_mapping_hides_and_nothing_else() {
     checkout(&sandbox, "old", REVIEWED, &["a", "b", "c"], &patches);
 
     let same = REVIEWED.replace(": computeID", ":    computeID").replace("A brace", "One");
+    let same = same.replace(r#"Value: "old""#, r#"Value: "new""#);
     let same = same.replace(r#""A")}"#, r#""Renamed")}"#).replace('\n', "\r\n");
     checkout(&sandbox, "same", &format!("\u{feff}{same}"), &["a", "b", "c"], &patches);
     assert_eq!(review(&sandbox, "old", "same").ok().stdout.matches("No change.").count(), 4);

@@ -1,7 +1,8 @@
-//! Each kind of rule in the table of version 7. The provider has the default tag `team`.
+//! Each kind of rule in the tables. The provider has the default tag `team`.
 
 use crate::support::*;
 
+const PROVIDER: &str = "urn:pulumi:test::test::pulumi:providers:aws::default";
 const ROLE: &str = "aws:iam/role:Role";
 
 fn trust() -> Value {
@@ -63,6 +64,54 @@ pub fn region_and_tags_of_version_7(plugin: &Plugin) {
     let token = "aws:vpc/securityGroupIngressRule:SecurityGroupIngressRule";
     let rule = checked(plugin, token, "rule", rule);
     assert_eq!((rule.get("tagsAll"), &rule["region"]), (None, &json!("us-east-1")));
+
+    // Here `region` is the former name of another input, with which it conflicts.
+    let grant = json!({"accountId": "123456789012", "authorizedAwsRegion": "eu-west-1"});
+    let token = "aws:cfg/aggregateAuthorization:AggregateAuthorization";
+    assert_eq!(checked(plugin, token, "grant", grant).get("region"), None);
+}
+
+#[cfg(feature = "slow")]
+pub fn region_and_tags_of_version_6(plugin: &Plugin, is_early: bool) {
+    let inputs = checked(plugin, "aws:sqs/queue:Queue", "jobs", json!({"tags": {"own": "x"}}));
+    let all = json!({"own": "x", "team": "core"});
+    assert_eq!((&inputs["tags"], inputs.get("tagsAll")), (&all, (!is_early).then_some(&all)));
+    assert_eq!(inputs.get("region"), None);
+    assert_eq!(a_new_region_replaces_the_provider(plugin), !is_early);
+}
+
+pub fn settings(plugin: &Plugin) {
+    let request = json!({"urn": PROVIDER, "news": {"version": "7.31.0"}});
+    let expected = json!({
+        "region": "us-east-1", "skipCredentialsValidation": "false",
+        "skipRegionValidation": "true", "version": "7.31.0",
+    });
+    assert_eq!(plugin.call("CheckConfig", request)["inputs"], expected);
+    assert!(!a_new_region_replaces_the_provider(plugin));
+}
+
+fn a_new_region_replaces_the_provider(plugin: &Plugin) -> bool {
+    let [old, new] = ["us-east-1", "eu-west-1"].map(|region| json!({"region": region}));
+    let request = json!({"urn": PROVIDER, "olds": old, "oldInputs": old, "news": new});
+    plugin.call("DiffConfig", request)["replaces"] != json!([])
+}
+
+/// The SDK's alias hands over the state in the old token's spelling.
+pub fn a_bucket_v2_becomes_a_bucket(plugin: &Plugin, moto: &Moto) {
+    let old = json!({"versionings": [{"enabled": true}]});
+    let made = plugin.create(super::BUCKET_V2, "renamed", old);
+    let urn = Resource::new("aws:s3/bucket:Bucket", "renamed").urn;
+    let as_the_original_stores_it = visible(&made.outputs);
+    for outputs in [as_the_original_stores_it, made.outputs.clone()] {
+        let mut bucket = Resource { urn: urn.clone(), outputs, ..made.clone() };
+        let inputs = json!({"versioning": {"enabled": true}});
+        let step = plugin.up(&mut bucket, inputs.clone()).unwrap();
+        assert_ne!(step.op, "replace");
+        assert!(!step.diff.to_string().contains("versioning."), "{}", step.diff);
+        assert_eq!(plugin.preview(&bucket, inputs).unwrap().op, "same");
+        let cloud = moto.ask("s3", "get_bucket_versioning", json!({"Bucket": made.id}));
+        assert_eq!((&bucket.id, &cloud["Status"]), (&made.id, &json!("Enabled")));
+    }
 }
 
 pub fn documents_and_delete_first(plugin: &Plugin, moto: &Moto) {

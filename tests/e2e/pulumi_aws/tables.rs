@@ -25,6 +25,12 @@ struct Schemas {
 }
 
 #[derive(Deserialize)]
+struct Region {
+    #[serde(default)]
+    region: Value,
+}
+
+#[derive(Deserialize)]
 struct Token {
     tok: String,
 }
@@ -38,7 +44,8 @@ pub fn fit(aws: &PulumiAws, sandbox: &Sandbox) {
     let manifest: Value = serde_json::from_str(&manifest).unwrap();
     assert_eq!(manifest["settingDifferences"], json!([]));
     let functions = manifest["functions"]["forwarded"].as_object().unwrap();
-    assert!(functions.keys().all(|it| it.ends_with(":getCredentials")), "{functions:#?}");
+    let patched = ["aws:ecr/getCredentials:getCredentials", "aws:efs/getFileSystem:getFileSystem"];
+    assert!(functions.keys().all(|it| patched.contains(&&**it)), "{functions:#?}");
 
     let reason = |token: &Token| manifest["resources"]["forwarded"].get(&token.tok);
     let is_listed = |name: &str| rules.get(name).is_some_and(|it| it.get("forward").is_some());
@@ -54,6 +61,13 @@ pub fn fit(aws: &PulumiAws, sandbox: &Sandbox) {
     if aws.version.starts_with('7') {
         // Twelve tokens are second names.
         assert!(served.len() - 12 >= 1_640 && served.contains("s3/bucket"), "{}", served.len());
+        for (name, schema) in &mapping.provider.resources {
+            let Region { region } = serde_json::from_str(schema.get()).unwrap();
+            if region["optional"] == true && region.get("deprecated").is_some() {
+                let skipped = rules.get(name).map(|it| &it["skip_settings"]);
+                assert_eq!(skipped, Some(&json!(["region"])), "{name}");
+            }
+        }
         for (name, rules) in &rules {
             let schema =
                 mapping.provider.resources.get(name).unwrap_or_else(|| panic!("no {name}"));

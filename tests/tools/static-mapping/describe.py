@@ -113,11 +113,11 @@ class Description:
         name = path.rpartition(".")[2]
         is_array = schema["type"] in (LIST, SET) and of.kind == "array"
         if found and schema["type"] in (LIST, SET):
-            if not is_array:
-                # The wire has no limit on attributes or on the Framework's blocks, but the linked-in schema has.
-                schema["maxItems"] = 1
-            elif schema.get("maxItems") == 1:
-                overrides["maxItemsOne"] = False
+            # The wire has no limit on attributes or on the Framework's blocks, but the linked-in schema has.
+            if not is_array and not (self.is_legacy and "block" in attribute):
+                schema.setdefault("maxItems", 1)
+            if is_array == (schema.get("maxItems") == 1):
+                overrides["maxItemsOne"] = not is_array
         # Plurals are spelled out, since only the bridge knows which it would make.
         if found and (
             is_array or found.name != re.sub("_(.)", lambda it: it[1].upper(), name)

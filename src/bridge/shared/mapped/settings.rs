@@ -23,23 +23,15 @@ impl Bridge {
     }
 
     /// What the Terraform provider gets for these `settings`.
-    pub fn settings_for_provider(
-        &self,
-        settings: &Properties,
-        object: &Object,
-    ) -> Result<Properties, Error> {
+    pub fn settings_for_provider(&self, settings: &Properties, object: &Object) -> Properties {
         let mut sent = settings.clone();
-        let Some(rules) = self.rules_of_settings() else { return Ok(sent) };
+        let Some(rules) = self.rules_of_settings() else { return sent };
         // No schema has told how to decode these.
         sent.retain(|name, setting| {
             !object.is_foreign(name) || !matches!(setting.as_str(), Some("false" | "[]" | "{}"))
         });
         rules.add_hidden_defaults(&mut sent, object);
-        if let Some(hook) = rules.table.hook {
-            let outcome = hook.before_configure(&mut sent, rules.environment);
-            outcome.map_err(|reason| Error::Rejected(vec![reason]))?;
-        }
-        Ok(sent)
+        sent
     }
 
     fn rules_of_settings(&self) -> Option<Rules<'_>> {
