@@ -19,6 +19,10 @@ fn install(sandbox: &Sandbox) -> StandIn {
     let mapping = BASE64_STANDARD.decode(text(&reply["data"])).unwrap();
     let mut mapping: Value = serde_json::from_slice(&mapping).unwrap();
     mapping["version"] = "1.0.0".into();
+    // Our mapping gives a set as a list, as the Go bridge's does, and a static provider's does not.
+    for kind in ["resources", "dataSources"] {
+        mapping["provider"][kind]["sdk_thing"]["grants"]["type"] = 7.into();
+    }
     let takes = |kind: u8, format: u8| json!({"asset": {"Kind": kind, "Format": format}});
     mapping["resources"]["sdk_thing"]["fields"] = json!({
         "value": merged(&takes(0, 0), json!({"name": "source"})),
