@@ -12,7 +12,6 @@ mod ignore;
 #[doc(hidden)]
 pub mod internals;
 mod loader;
-#[allow(dead_code, unused_imports)]
 mod mapping;
 mod package;
 mod plan;
@@ -28,7 +27,6 @@ mod settings;
 mod state;
 mod terraform;
 mod trace;
-#[allow(dead_code, unused_imports)]
 mod translate;
 
 pub use cli::run;

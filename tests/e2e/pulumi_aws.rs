@@ -114,21 +114,6 @@ fn a_target_group_imports_clean(plugin: &Plugin, moto: &Moto) {
     assert_eq!((step.op, step.diff), ("same", json!({})), "{}", group.inputs);
 }
 
-/// An access control policy with these of three grants.
-fn access_control_policy(chosen: &[usize]) -> Value {
-    // moto gives every bucket this owner.
-    const OWNER: &str = "75aa57f09aa0c8caeab4f8c24e99d10f8e7faeebf76c078efc7c6caea54ba06a";
-    let group =
-        |path| json!({"type": "Group", "uri": format!("http://acs.amazonaws.com/groups/{path}")});
-    let grants = [
-        json!({"permission": "READ_ACP", "grantee": {"type": "CanonicalUser", "id": OWNER}}),
-        json!({"permission": "READ", "grantee": group("global/AuthenticatedUsers")}),
-        json!({"permission": "READ_ACP", "grantee": group("s3/LogDelivery")}),
-    ];
-    let grants = Value::from_iter(chosen.iter().map(|at| grants[*at].clone()));
-    json!({"owner": {"id": OWNER}, "grants": grants})
-}
-
 fn count_grants(moto: &Moto, bucket: &str) -> usize {
     moto.ask("s3", "get_bucket_acl", json!({"Bucket": bucket}))["Grants"].as_array().unwrap().len()
 }
@@ -136,7 +121,7 @@ fn count_grants(moto: &Moto, bucket: &str) -> usize {
 fn one_grant_is_one_change(plugin: &Plugin, moto: &Moto, token: &str) {
     moto.ask("s3", "create_bucket", json!({"Bucket": "granted"}));
     let inputs =
-        |it| json!({"bucket": "granted", "accessControlPolicy": access_control_policy(it)});
+        |it| json!({"bucket": "granted", "accessControlPolicy": aws::access_control_policy(it)});
     let mut acl = plugin.create(token, "acl", inputs(&[0, 2]));
     let step = plugin.up(&mut acl, inputs(&[2, 1, 0])).unwrap();
     assert_eq!(step.diff, json!({"accessControlPolicy.grants[1]": "add"}));

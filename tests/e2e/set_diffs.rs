@@ -172,15 +172,6 @@ fn a_change_with_no_input_behind_it_names_its_property() {
 
 /// An ACL, a security group and a table, each with these of its three elements.
 fn aws_program(elements: &[usize]) -> Value {
-    // moto gives every bucket this owner.
-    const OWNER: &str = "75aa57f09aa0c8caeab4f8c24e99d10f8e7faeebf76c078efc7c6caea54ba06a";
-    let group =
-        |path| json!({"type": "Group", "uri": format!("http://acs.amazonaws.com/groups/{path}")});
-    let grants = [
-        json!({"permission": "READ_ACP", "grantee": {"type": "CanonicalUser", "id": OWNER}}),
-        json!({"permission": "READ", "grantee": group("global/AuthenticatedUsers")}),
-        json!({"permission": "READ_ACP", "grantee": group("s3/LogDelivery")}),
-    ];
     let rules = [443, 80, 22].map(|port| {
         json!({"protocol": "tcp", "fromPort": port, "toPort": port, "cidrBlocks": ["10.0.0.0/8"]})
     });
@@ -191,7 +182,7 @@ fn aws_program(elements: &[usize]) -> Value {
         "bucket": {"type": "aws:index:S3Bucket", "properties": {"bucket": "sets"}},
         "acl": {"type": "aws:index:S3BucketAcl", "properties": {
             "bucket": "${bucket.id}",
-            "accessControlPolicy": {"owner": {"id": OWNER}, "grants": chosen(&grants)},
+            "accessControlPolicy": aws::access_control_policy(elements),
         }},
         "group": {"type": "aws:index:SecurityGroup", "properties": {
             "name": "sets", "ingresses": chosen(&rules),

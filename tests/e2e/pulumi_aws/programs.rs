@@ -68,7 +68,7 @@ fn the_reported_programs_work(version: &'static str, language: Language) {
     let project = Project::new(version, language, "reports");
     let up = |tags: Value, grants: &[usize]| {
         project.stack.env("TAGS", &tags.to_string());
-        project.stack.env("ACL", &access_control_policy(grants).to_string());
+        project.stack.env("ACL", &aws::access_control_policy(grants).to_string());
         let up = project.run("up");
         assert_eq!(bucket_tags(&project.moto, "reported"), tags);
         assert_eq!(count_grants(&project.moto, "reported"), grants.len());

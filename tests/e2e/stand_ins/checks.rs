@@ -176,7 +176,7 @@ fn comparable(inputs: &Value) -> Value {
         node["__defaults"] = kept.into();
         let object = node.as_object_mut().unwrap();
         object.retain(|name, value| {
-            !left.contains(&json!(name)) && !(name == "chosen" && value.is_null())
+            !(left.contains(&json!(name)) || name == "chosen" && value.is_null())
         });
         node
     })

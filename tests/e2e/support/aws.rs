@@ -161,3 +161,18 @@ fn services() -> Resources {
         ("passwordValue", "SecretsmanagerSecretVersion", json!({"secretId": "${password.id}", "secretString": "not-a-real-password"})),
     ]
 }
+
+/// An access control policy with these of three grants.
+pub fn access_control_policy(chosen: &[usize]) -> Value {
+    // moto gives every bucket this owner.
+    const OWNER: &str = "75aa57f09aa0c8caeab4f8c24e99d10f8e7faeebf76c078efc7c6caea54ba06a";
+    let group =
+        |path| json!({"type": "Group", "uri": format!("http://acs.amazonaws.com/groups/{path}")});
+    let grants = [
+        json!({"permission": "READ_ACP", "grantee": {"type": "CanonicalUser", "id": OWNER}}),
+        json!({"permission": "READ", "grantee": group("global/AuthenticatedUsers")}),
+        json!({"permission": "READ_ACP", "grantee": group("s3/LogDelivery")}),
+    ];
+    let grants = Value::from_iter(chosen.iter().map(|at| grants[*at].clone()));
+    json!({"owner": {"id": OWNER}, "grants": grants})
+}
