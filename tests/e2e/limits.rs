@@ -71,6 +71,7 @@ fn nested(levels: usize, leaf: &str) -> Value {
 }
 
 #[test]
+#[cfg_attr(not(feature = "slow"), ignore = "needs scripts/test --slow")]
 fn a_50_mb_string_lives_a_whole_life() {
     let (cloud, plugin) = TestCloud::with_plugin("fw");
     let inputs = json!({"name": "web", "text": "0123456789".repeat(5_000_000)});
@@ -115,6 +116,7 @@ fn a_large_half_made_resource_is_recorded() {
 }
 
 #[test]
+#[cfg_attr(not(feature = "slow"), ignore = "needs scripts/test --slow")]
 fn a_thousand_resources_come_up_and_go_down_64_at_a_time() {
     let (cloud, stack) = TestCloud::with_stack(&SDKS);
     // The file backend would write the whole stack two thousand times.
