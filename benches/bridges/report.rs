@@ -83,7 +83,7 @@ const SCALED: &[(&str, &str)] = &[
 pub struct Report(pub Vec<Record>);
 
 impl Report {
-    /// The last section of docs/performance.md, with the rows for which there are results.
+    /// A section of docs/performance.md, with the rows for which there are results.
     pub fn render(&self, command: &str) -> String {
         let against_go = ROWS.iter().filter_map(|&(title, case, metric, [ours, _, go])| {
             let (ours, go) = (self.series(case, ours, metric)?, self.series(case, go, metric)?);
